@@ -5,10 +5,11 @@
 # %% auto #0
 __all__ = ['normalise_labels', 'text_column', 'label_column', 'read_labelled']
 
-# %% ../../nbs/toolkit/10_columns.ipynb #5de19019
+# %% ../../nbs/toolkit/10_columns.ipynb #397782d3
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from statistics import fmean
 
@@ -19,7 +20,7 @@ from .layout import ARABIC_LETTER, cell_text, column_text, is_categorical, is_co
 from .names import CLASS_WORDS, DETAIL_WORDS, LABEL_WORDS, TEXT_WORDS, fold, name_words, sentiment_of
 from .reading import read_table, source_name
 
-# %% ../../nbs/toolkit/10_columns.ipynb #262dcef2
+# %% ../../nbs/toolkit/10_columns.ipynb #ae0d3005
 _WHOLE_NUMBER = re.compile(r"\+?(-?\d+)(?:\.0+)?")
 
 
@@ -35,7 +36,7 @@ def normalise_labels(values: Iterable[object]) -> list[str]:
         merged[label] = sentiment_of(label) or (number[1] if number else spellings.setdefault(key, label.strip()))
     return [merged[label] for label in typed]
 
-# %% ../../nbs/toolkit/10_columns.ipynb #14a8d297
+# %% ../../nbs/toolkit/10_columns.ipynb #a24f19bd
 def _sample(column: pd.Series) -> list[str]:
     cells = column_text(column.dropna()).str.strip()
     cells = cells[cells != ""]
@@ -53,7 +54,7 @@ def _listed(table: pd.DataFrame, names: Iterable[str]) -> str:
     shown = [f"{str(name)[:40]!r} ({number})" for number, name in enumerate(table, 1) if name in wanted]
     return ", ".join(shown[:20]) + (", ..." if len(shown) > 20 else "")
 
-# %% ../../nbs/toolkit/10_columns.ipynb #ce764941
+# %% ../../nbs/toolkit/10_columns.ipynb #d283f042
 def _choose(table: pd.DataFrame, role: str, rules: Sequence[list[str]]) -> str:
     candidates = next((names for names in rules if names), [])
     if len(candidates) == 1:
@@ -79,7 +80,7 @@ def _named(names: Iterable[str], words: frozenset[str]) -> list[list[str]]:
     partly = [name for name in found if found[name] & words]
     return [[name for name in partly if found[name] <= words], partly]
 
-# %% ../../nbs/toolkit/10_columns.ipynb #a49c1ee7
+# %% ../../nbs/toolkit/10_columns.ipynb #d5d71fa1
 def _is_prose(cells: Sequence[str]) -> bool:
     if not cells or mostly([is_code(cell) or cell.startswith(("http", "{", "[")) for cell in cells]):
         return False
@@ -103,7 +104,7 @@ def text_column(table: pd.DataFrame, name: str | int | None = None) -> str:
     "The name of the column of texts. `name` picks one, in any letter case or by its number from 1."
     return _find_text(table, name)
 
-# %% ../../nbs/toolkit/10_columns.ipynb #3e32f6f3
+# %% ../../nbs/toolkit/10_columns.ipynb #af6f823c
 _CODES = {"positive", "negative", "neutral", "-1", "0", "1"}
 
 
@@ -133,9 +134,12 @@ def _find_label(table: pd.DataFrame, name: str | int | None, text: str | None) -
 
 def label_column(table: pd.DataFrame, name: str | int | None = None) -> str:
     "The name of the column of labels. `name` picks one, in any letter case or by its number from 1."
-    return _find_label(table, name, None)
+    text = None
+    with suppress(InputError):
+        text = _find_text(table, None)
+    return _find_label(table, name, text)
 
-# %% ../../nbs/toolkit/10_columns.ipynb #b0f559aa
+# %% ../../nbs/toolkit/10_columns.ipynb #c2d6adcd
 def read_labelled(
     path: str | Path, text_column: str | int | None = None, label_column: str | int | None = None
 ) -> pd.DataFrame:

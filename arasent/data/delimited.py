@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['split_lines', 'parse_delimited']
 
-# %% ../../nbs/toolkit/08_delimited.ipynb #491487f7
+# %% ../../nbs/toolkit/08_delimited.ipynb #5dae0cd1
 import csv
 import re
 from collections import Counter
@@ -31,7 +31,7 @@ from arasent.data.layout import (
     mostly,
 )
 
-# %% ../../nbs/toolkit/08_delimited.ipynb #b693a368
+# %% ../../nbs/toolkit/08_delimited.ipynb #469b49a0
 def split_lines(text: str) -> list[str]:
     "The lines of a text, without their ends."
     return text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
@@ -46,7 +46,7 @@ class _Dialect(NamedTuple):
     quoted: bool = True
     spaced: bool = False
 
-# %% ../../nbs/toolkit/08_delimited.ipynb #9c0bc444
+# %% ../../nbs/toolkit/08_delimited.ipynb #8cca6e63
 _LINE = re.compile(r"[^\r\n]++(?:\r\n?|\n)?|\r\n?|\n")
 
 
@@ -67,7 +67,7 @@ def _records(text: str, dialect: _Dialect, start: int = 0) -> Iterator[tuple[int
         yield start, cells
         start = end
 
-# %% ../../nbs/toolkit/08_delimited.ipynb #e30edc81
+# %% ../../nbs/toolkit/08_delimited.ipynb #7941ce53
 _QUOTED = r'"(?:[^"]++|"")*+"'
 
 
@@ -85,7 +85,7 @@ def _unclosed(text: str, offset: int) -> InputError:
         'and write any quote inside it twice ("")'
     )
 
-# %% ../../nbs/toolkit/08_delimited.ipynb #02b76671
+# %% ../../nbs/toolkit/08_delimited.ipynb #c456f0e6
 _NEATLY_QUOTED = re.compile(r'(?:[^"]++|(?<![^\t\r\n])"(?:[^"\r\n]++|"")*+"(?![^\t\r\n]))*+')
 
 
@@ -98,7 +98,7 @@ def _tabs_are_quoted(text: str) -> bool:
     first = next((place for place, count in enumerate(tabs) if count), 0)
     return len(set(tabs[first:])) > 1
 
-# %% ../../nbs/toolkit/08_delimited.ipynb #45e7688f
+# %% ../../nbs/toolkit/08_delimited.ipynb #61a69728
 def _head(text: str, dialect: _Dialect) -> list[list[str]]:
     return [cells for _, cells in islice(_records(text, dialect), HEAD_ROWS)]
 
@@ -109,7 +109,7 @@ def _dialect(text: str, separator: str) -> _Dialect:
     seconds = [row[1] for row in _head(text, _Dialect(separator)) if len(row) > 1 and row[1]]
     return _Dialect(separator, spaced=bool(seconds) and all(cell[0] == " " for cell in seconds))
 
-# %% ../../nbs/toolkit/08_delimited.ipynb #90afdf16
+# %% ../../nbs/toolkit/08_delimited.ipynb #c933232b
 def _evidence(head: Rows, dialect: _Dialect, tabular: bool) -> tuple[int, bool, float] | None:
     "How strongly the rows look like a table in this dialect, or None if they do not."
     header = find_header(head)
@@ -128,13 +128,13 @@ def _evidence(head: Rows, dialect: _Dialect, tabular: bool) -> tuple[int, bool, 
         return 0, coded, regular
     return None
 
-# %% ../../nbs/toolkit/08_delimited.ipynb #f5f7be7e
+# %% ../../nbs/toolkit/08_delimited.ipynb #6df92679
 def _find_dialect(text: str, tabular: bool) -> _Dialect | None:
     dialects = [_dialect(text, separator) for separator in "\t;,|" if separator in text]
     scores = {dialect: score for dialect in dialects if (score := _evidence(_head(text, dialect), dialect, tabular))}
     return max(scores, key=scores.__getitem__, default=None)
 
-# %% ../../nbs/toolkit/08_delimited.ipynb #0844cf16
+# %% ../../nbs/toolkit/08_delimited.ipynb #f881d193
 def _regular_rows(text: str, dialect: _Dialect, width: int) -> pd.DataFrame:
     names = [str(place) for place in range(width)]
     table = pyarrow.csv.read_csv(
@@ -147,7 +147,7 @@ def _regular_rows(text: str, dialect: _Dialect, width: int) -> pd.DataFrame:
     )
     return table.to_pandas().set_axis(range(width), axis="columns")
 
-# %% ../../nbs/toolkit/08_delimited.ipynb #8b37e0c8
+# %% ../../nbs/toolkit/08_delimited.ipynb #69c3032b
 def _checked_rows(text: str, dialect: _Dialect, start: int, least: int, width: int) -> pd.DataFrame:
     rows = []
     for offset, cells in _records(text, dialect, start):
@@ -159,7 +159,7 @@ def _checked_rows(text: str, dialect: _Dialect, start: int, least: int, width: i
             rows.append(cells[:width] + [""] * (width - len(cells)))
     return pd.DataFrame(rows, columns=range(width), dtype=str)
 
-# %% ../../nbs/toolkit/08_delimited.ipynb #652ff895
+# %% ../../nbs/toolkit/08_delimited.ipynb #5b4c6a13
 def _read_columns(text: str, dialect: _Dialect) -> pd.DataFrame:
     if dialect.quoted and (offset := _bad_quote(text, dialect)) is not None:
         raise _unclosed(text, offset)
@@ -180,7 +180,7 @@ def _read_columns(text: str, dialect: _Dialect) -> pd.DataFrame:
         body = _checked_rows(text, dialect, start, least, width)
     return finish_table(body, header, head[: place or 0])
 
-# %% ../../nbs/toolkit/08_delimited.ipynb #ddaad9bf
+# %% ../../nbs/toolkit/08_delimited.ipynb #093e9d37
 _CELL_LINE = re.compile(rf"(?:({_QUOTED})|([^\r\n]*+))(?:\r\n?|\n|\Z)")
 
 
@@ -194,7 +194,7 @@ def _unquoted_lines(text: str) -> list[str]:
             cells.append(quoted[1:-1].replace('""', '"') if quoted else bare)
     return cells
 
-# %% ../../nbs/toolkit/08_delimited.ipynb #4b5db036
+# %% ../../nbs/toolkit/08_delimited.ipynb #9c58d5d9
 def _read_lines(text: str, suffix: str) -> pd.DataFrame:
     end = _LINE.match(text, len(text.rstrip()))
     text = text[: end.end() if end else None].rstrip("\r\n")
@@ -211,7 +211,7 @@ def _read_lines(text: str, suffix: str) -> pd.DataFrame:
     body = pd.DataFrame({0: lines if place is None else lines[place + 1 :]}, dtype=str)
     return finish_table(body, None if place is None else head[place], head[: place or 0])
 
-# %% ../../nbs/toolkit/08_delimited.ipynb #6a571dcc
+# %% ../../nbs/toolkit/08_delimited.ipynb #10f4fbfd
 _TABULAR = (".csv", ".tsv")
 _SEP_LINE = re.compile(r'"?sep=([\t!#-/:-@|~^])"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
 

@@ -6,7 +6,7 @@
 __all__ = ['ARABIC_LETTER', 'Rows', 'HEAD_ROWS', 'cell_text', 'column_text', 'mostly', 'is_code', 'is_categorical', 'filled',
            'count_names', 'find_header', 'name_columns', 'finish_table']
 
-# %% ../../nbs/toolkit/07_layout.ipynb #42724263
+# %% ../../nbs/toolkit/07_layout.ipynb #18599443
 import json
 import re
 from collections import Counter
@@ -17,7 +17,7 @@ import pandas as pd
 
 from .names import is_column_name, sentiment_of
 
-# %% ../../nbs/toolkit/07_layout.ipynb #0d0d7bba
+# %% ../../nbs/toolkit/07_layout.ipynb #c997eea7
 def cell_text(value: Any) -> str:
     "A cell as it would be typed: nothing for a missing value, JSON for a nested one."
     if isinstance(value, str):
@@ -35,7 +35,7 @@ def column_text(column: pd.Series) -> pd.Series:
         return column.astype(str).where(column.notna(), "")
     return pd.Series([cell_text(value) for value in column.tolist()], index=column.index, dtype=str)
 
-# %% ../../nbs/toolkit/07_layout.ipynb #d6350b9e
+# %% ../../nbs/toolkit/07_layout.ipynb #f84446fe
 ARABIC_LETTER = re.compile("[ء-ي]")
 _NUMBER_OR_DATE = re.compile(r"[-+]?\d[-+\d.,:/ TZEe%]*")
 
@@ -55,7 +55,7 @@ def is_categorical(cells: Sequence[str]) -> bool:
     counts = Counter(cells)
     return mostly([counts[cell] > 1 and len(cell.split()) <= 3 for cell in cells])
 
-# %% ../../nbs/toolkit/07_layout.ipynb #10767bdc
+# %% ../../nbs/toolkit/07_layout.ipynb #e1faae3d
 Rows = Sequence[Sequence[str]]
 HEAD_ROWS = 200
 _MAX_TITLE_ROWS = 30
@@ -71,7 +71,7 @@ def count_names(row: Sequence[str]) -> int:
     names = sum(map(is_column_name, row))
     return 0 if names == 1 and any(is_code(cell.strip()) for cell in row) else names
 
-# %% ../../nbs/toolkit/07_layout.ipynb #42b1c704
+# %% ../../nbs/toolkit/07_layout.ipynb #e88cb73f
 def _differs_in_kind(row: Sequence[str], below: Rows) -> bool:
     short = all(len(cell.split()) <= 4 for cell in row)
     latin = short and all(cell.isascii() for cell in row) and (filled(row) > 1 or "_" in "".join(row))
@@ -88,7 +88,7 @@ def _differs_in_kind(row: Sequence[str], below: Rows) -> bool:
         differs |= latin and mostly([ARABIC_LETTER.search(value) for value in column])
     return differs
 
-# %% ../../nbs/toolkit/07_layout.ipynb #1b2224df
+# %% ../../nbs/toolkit/07_layout.ipynb #d984c26f
 def find_header(head: Rows) -> int | None:
     "The position of the header among a table's first rows, or None if it has no header."
     rows = [[cell[:200].strip() for cell in row] for row in head]
@@ -107,7 +107,7 @@ def find_header(head: Rows) -> int | None:
             return place
     return None
 
-# %% ../../nbs/toolkit/07_layout.ipynb #c3ee84ec
+# %% ../../nbs/toolkit/07_layout.ipynb #e10685d8
 def name_columns(table: pd.DataFrame, typed: Sequence[str]) -> pd.DataFrame:
     "Give the columns unique names that are as close as possible to the typed ones."
     reserved, repeats = set(typed), Counter[str]()
@@ -122,7 +122,7 @@ def name_columns(table: pd.DataFrame, typed: Sequence[str]) -> pd.DataFrame:
     table.attrs["typed_names"] = {unique: name for unique, name in names.items() if unique != name}
     return table
 
-# %% ../../nbs/toolkit/07_layout.ipynb #97fa036a
+# %% ../../nbs/toolkit/07_layout.ipynb #3d4005d2
 def finish_table(body: pd.DataFrame, header: Sequence[str] | None, titles: Rows = ()) -> pd.DataFrame:
     "Name the columns of the rows under a header, and drop what is only spacing."
     typed = [*(header or []), *[""] * body.shape[1]][: body.shape[1]]

@@ -5,11 +5,11 @@
 # %% auto #0
 __all__ = ['TEXT_WORDS', 'LABEL_WORDS', 'CLASS_WORDS', 'DETAIL_WORDS', 'fold', 'sentiment_of', 'name_words', 'is_column_name']
 
-# %% ../../nbs/toolkit/06_names.ipynb #ba1e4bb3
+# %% ../../nbs/toolkit/06_names.ipynb #beba049c
 import re
 import unicodedata
 
-# %% ../../nbs/toolkit/06_names.ipynb #93a58b30
+# %% ../../nbs/toolkit/06_names.ipynb #5c0dbc4b
 _UNSEEN = re.compile("[\u064b-\u0652\u0640\u061c\u200b-\u200f\u202a-\u202e\u2066-\u2069\ufeff\x00]")
 _VARIANTS = str.maketrans("أإآىیةک_٠١٢٣٤٥٦٧٨٩−", "اااييهك 0123456789-")
 
@@ -19,7 +19,7 @@ def fold(name: str) -> str:
     plain = _UNSEEN.sub("", unicodedata.normalize("NFKC", name)).casefold().translate(_VARIANTS)
     return " ".join(plain.split()).rstrip(". ") or plain.strip()
 
-# %% ../../nbs/toolkit/06_names.ipynb #542ae003
+# %% ../../nbs/toolkit/06_names.ipynb #b9bbec98
 _SENTIMENTS = {
     fold(word): sentiment
     for sentiment, words in {
@@ -35,13 +35,13 @@ def sentiment_of(label: str) -> str | None:
     "`positive`, `negative` or `neutral` if the label is a word for one of them."
     return _SENTIMENTS.get(fold(label))
 
-# %% ../../nbs/toolkit/06_names.ipynb #4ec1598a
+# %% ../../nbs/toolkit/06_names.ipynb #5f46fe63
 def name_words(name: str) -> frozenset[str]:
     "The words of a column's name."
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
     return frozenset(word.removeprefix("ال") for word in re.findall(r"[^\W\d]+", fold(spaced)))
 
-# %% ../../nbs/toolkit/06_names.ipynb #5fb5c9df
+# %% ../../nbs/toolkit/06_names.ipynb #77d3bbc6
 TEXT_WORDS = name_words(
     "text texts txt tweet tweets review reviews comment comments sentence sentences content body message post feed "
     "feedback article document opinion نص نصوص تغريدة تغريدات تعليق تعليقات مراجعة مراجعات جملة محتوى رسالة منشور "
@@ -61,7 +61,7 @@ _ALL_WORDS = (
     TEXT_WORDS | LABEL_WORDS | CLASS_WORDS | DETAIL_WORDS | _QUALIFIERS | name_words("title notes عنوان ملاحظات")
 )
 
-# %% ../../nbs/toolkit/06_names.ipynb #ae72a8ad
+# %% ../../nbs/toolkit/06_names.ipynb #5fb65162
 def is_column_name(cell: str) -> bool:
     "Whether a cell holds nothing but words that columns are named with."
     words = name_words(cell) if len(cell) <= 40 else frozenset()

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['source_name', 'read_table']
 
-# %% ../../nbs/toolkit/09_reading.ipynb #b6ec84b6
+# %% ../../nbs/toolkit/09_reading.ipynb #cad705de
 import io
 import json
 import math
@@ -27,7 +27,7 @@ from .delimited import parse_delimited, split_lines
 from .layout import HEAD_ROWS, cell_text, count_names, filled, find_header, finish_table, name_columns
 from .texts import MAX_TEXT_CHARACTERS
 
-# %% ../../nbs/toolkit/09_reading.ipynb #b3b26a59
+# %% ../../nbs/toolkit/09_reading.ipynb #e1ed782b
 _ENCODINGS = ["utf_16", "utf_8", "cp1256"]
 _CONTROL = re.compile("[\x00-\x08\x0e-\x1a]")
 _ARABIC_IN_UTF8 = re.compile(rb"(?:[\xd8\xd9][\x80-\xbf]){3}")
@@ -46,11 +46,11 @@ def _decode(data: bytes) -> str:
         raise InputError(f"line {line} has bytes that are not UTF-8 like the rest; repair it or export the file again")
     return text
 
-# %% ../../nbs/toolkit/09_reading.ipynb #76391ebf
+# %% ../../nbs/toolkit/09_reading.ipynb #0a32fd91
 def _column(values: Sequence[Any]) -> pd.Series:
     return pd.Series(values, dtype=str if set(map(type, values)) <= {str, type(None)} else object)
 
-# %% ../../nbs/toolkit/09_reading.ipynb #3ec88ce8
+# %% ../../nbs/toolkit/09_reading.ipynb #05c2ce77
 _ESCAPE = re.compile(r"(\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w)|\\ud[89a-f]\w\w", re.IGNORECASE)
 
 
@@ -63,7 +63,7 @@ def _json_value(text: str, line: int) -> Any:
         cause = "a value is too large"
     raise InputError(f"line {line} is not valid JSON ({cause}); write one complete object on each line")
 
-# %% ../../nbs/toolkit/09_reading.ipynb #0408f580
+# %% ../../nbs/toolkit/09_reading.ipynb #b799e602
 def _parse_json(text: str) -> pd.DataFrame:
     text = _ESCAPE.sub(lambda escape: escape[1] or "\ufffd", text) if "\\u" in text else text
     if text.lstrip().startswith("["):
@@ -77,7 +77,7 @@ def _parse_json(text: str) -> pd.DataFrame:
     keys = list(dict.fromkeys(chain.from_iterable(records)))
     return name_columns(pd.DataFrame({key: _column([record.get(key) for record in records]) for key in keys}), keys)
 
-# %% ../../nbs/toolkit/09_reading.ipynb #f7dced14
+# %% ../../nbs/toolkit/09_reading.ipynb #235758b0
 def _excel_value(cell: Any) -> Any:
     if isinstance(cell, float) and cell.is_integer():
         # int(1.2e22) would invent digits that the sheet never showed.
@@ -102,7 +102,7 @@ def _sheets(data: bytes) -> dict[str, list[list[Any]]]:
 def _sheet_head(rows: list[list[Any]]) -> list[list[str]]:
     return [[cell_text(_excel_value(cell)) for cell in row] for row in rows[:HEAD_ROWS]]
 
-# %% ../../nbs/toolkit/09_reading.ipynb #b9874de0
+# %% ../../nbs/toolkit/09_reading.ipynb #c49666ec
 def _data_sheet(sheets: dict[str, list[list[Any]]]) -> str:
     heads = {name: _sheet_head(rows) for name, rows in sheets.items()}
     named = [name for name, head in heads.items() if any(map(count_names, head))]
@@ -113,7 +113,7 @@ def _data_sheet(sheets: dict[str, list[list[Any]]]) -> str:
         raise InputError(f"several sheets hold data ({names}); save the one you want as a file of its own")
     return candidates[0]
 
-# %% ../../nbs/toolkit/09_reading.ipynb #d79ea712
+# %% ../../nbs/toolkit/09_reading.ipynb #684b0d0d
 def _parse_workbook(data: bytes) -> pd.DataFrame:
     if not (sheets := _sheets(data)):
         return pd.DataFrame()
@@ -128,7 +128,7 @@ def _parse_workbook(data: bytes) -> pd.DataFrame:
         table.attrs["notes"].append(f"read only the sheet {name!r}")
     return table
 
-# %% ../../nbs/toolkit/09_reading.ipynb #2b97232d
+# %% ../../nbs/toolkit/09_reading.ipynb #e59941c2
 def _parse_parquet(data: bytes) -> pd.DataFrame:
     from pyarrow import parquet
 
@@ -142,7 +142,7 @@ def _parse_parquet(data: bytes) -> pd.DataFrame:
     numbered = table.rename_columns([str(place) for place in range(table.num_columns)])
     return name_columns(numbered.to_pandas(types_mapper=dtype, ignore_metadata=True), table.column_names)
 
-# %% ../../nbs/toolkit/09_reading.ipynb #2be4491b
+# %% ../../nbs/toolkit/09_reading.ipynb #da9c3418
 def _read_folder(folder: Path) -> pd.DataFrame:
     paths = sorted(path.relative_to(folder) for path in chain(folder.glob("*"), folder.glob("*/**/*")))
     files = [path for path in paths if not any(part[0] == "." for part in path.parts) and (folder / path).is_file()]
@@ -163,7 +163,7 @@ def _read_folder(folder: Path) -> pd.DataFrame:
     table.attrs["notes"] = [f"skipped {others} file(s) that are not .txt or not in a class's folder"] if others else []
     return table if labelled else table.drop(columns="label")
 
-# %% ../../nbs/toolkit/09_reading.ipynb #660535d0
+# %% ../../nbs/toolkit/09_reading.ipynb #87653b5f
 def _parse(data: bytes, suffix: str) -> pd.DataFrame:
     if data.startswith(b"PK\x03\x04"):
         return _parse_workbook(data)
@@ -174,7 +174,7 @@ def _parse(data: bytes, suffix: str) -> pd.DataFrame:
     if data.startswith((b"%PDF-", b"{\\rtf", b"\x1f\x8b")):
         raise InputError("this is a PDF, RTF or compressed file; unpack it, or save the table as CSV or xlsx")
     text = _decode(data)
-    if not text or text.isspace():
+    if re.fullmatch(r"[\s,;]*", text):
         return pd.DataFrame()
     if suffix in (".xlsx", ".xls", ".parquet"):
         raise InputError(f"this is not a real {suffix} file; if it is text, rename it to .csv")
@@ -182,7 +182,7 @@ def _parse(data: bytes, suffix: str) -> pd.DataFrame:
         return _parse_json(text)
     return parse_delimited(text, suffix)
 
-# %% ../../nbs/toolkit/09_reading.ipynb #57800bcd
+# %% ../../nbs/toolkit/09_reading.ipynb #2d3af6d1
 def _check_size(table: pd.DataFrame) -> None:
     if table.columns.empty:
         raise InputError("the file is empty; give one with at least one text")
@@ -193,7 +193,7 @@ def _check_size(table: pd.DataFrame) -> None:
                 f"over the limit of {MAX_TEXT_CHARACTERS:,} for one text; split it"
             )
 
-# %% ../../nbs/toolkit/09_reading.ipynb #cca829c1
+# %% ../../nbs/toolkit/09_reading.ipynb #837596ee
 def source_name(path: str | Path) -> str:
     "What to call an input in a message."
     return "standard input" if str(path) == "-" else str(path)
