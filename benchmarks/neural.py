@@ -1,0 +1,99 @@
+"""Fine-tuning against `Trainer`, and embedding against `pipeline`: python benchmarks/neural.py [ROWS [ENCODER]]
+
+Every contender gets the whole encoder and the same distinct tweets, and its time includes loading the encoder.
+"""
+
+import sys
+import tempfile
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import torch
+import transformers
+from harness import Record, run_alone, timed
+
+from arasent.core.devices import choose_device, compute_dtype
+from arasent.data.corpora import load_corpus
+from arasent.evaluation.metrics import share
+from arasent.evaluation.splits import Split, as_pair, make_split
+from arasent.features.embeddings import Embedder
+from arasent.features.encoders import MINILM, class_probabilities, load_reader
+from arasent.models.finetune import FineTunedClassifier
+
+# Four times Trainer's default batch, at twice its default learning rate.
+BATCH, LEARNING_RATE = 32, 1e-4
+
+
+def our_training(split: Split, encoder: str) -> Record:
+    record: Record = {}
+    with timed(record):
+        model = FineTunedClassifier(encoder, None, LEARNING_RATE, BATCH, epochs=1).fit(*as_pair(split.train))
+    return record | {"accuracy": share(model.predict(split.test.text) == split.test.label)}
+
+
+def trainer(split: Split, encoder: str, flags: dict[str, Any]) -> Record:
+    record: Record = {}
+    classes, labels = np.unique(split.train.label, return_inverse=True)
+    transformers.set_seed(0)
+    with timed(record), tempfile.TemporaryDirectory() as folder:
+        tokenizer = transformers.AutoTokenizer.from_pretrained(encoder)
+        model = transformers.AutoModelForSequenceClassification.from_pretrained(encoder)
+        rows = [
+            {**tokenizer(text, truncation=True), "label": int(label)}
+            for text, label in zip(split.train.text, labels, strict=True)
+        ]
+        # Saving is off: a checkpoint would weigh more in this short run than in a real one.
+        arguments = transformers.TrainingArguments(folder, num_train_epochs=1, save_strategy="no", **flags)
+        transformers.Trainer(model, arguments, train_dataset=rows, processing_class=tokenizer).train()
+    predicted = class_probabilities(model.eval(), load_reader(encoder, None), split.test.text.tolist()).argmax(axis=1)
+    return record | {"accuracy": share(classes[predicted] == split.test.label)}
+
+
+def our_embedding(texts: list[str], encoder: str) -> Record:
+    record: Record = {}
+    with timed(record):
+        record["vectors"] = Embedder(encoder, recipe=None, cache=False).transform(texts)
+    return record
+
+
+def pipeline(texts: list[str], encoder: str) -> Record:
+    record: Record = {}
+    with timed(record):
+        extract = transformers.pipeline("feature-extraction", encoder, batch_size=BATCH)
+        record["vectors"] = np.array([states[0, 0] for states in extract(texts, truncation=True, return_tensors=True)])
+    return record
+
+
+def main(rows: int, encoder: str) -> None:
+    split, dtype = make_split(load_corpus("astc"), "clean").subsample(rows), compute_dtype(choose_device())
+    split = split.tested_on(split.validation)
+    print(f"{rows} tweets, {choose_device()}, {torch.get_num_threads()} thread(s), ours in {dtype}")
+    best = {
+        "per_device_train_batch_size": BATCH,
+        "learning_rate": LEARNING_RATE,
+        "lr_scheduler_type": "constant",
+        "train_sampling_strategy": "group_by_length",
+        "max_grad_norm": 0,
+        "use_cpu": choose_device().type == "cpu",
+        "bf16": dtype == torch.bfloat16,
+        "fp16": dtype == torch.float16,
+    }
+    runs = {
+        "Trainer, best flags": run_alone(trainer, split, encoder, best),
+        "Trainer, defaults": run_alone(trainer, split, encoder, {}),
+        "ours": run_alone(our_training, split, encoder),
+    }
+    table = pd.DataFrame.from_dict(runs, orient="index").astype({"accuracy": str})
+    print(table.assign(ratio=table.seconds / table.seconds["ours"]).round(2).to_string())
+
+    ours, theirs = (run_alone(one, split.train.text.tolist(), encoder) for one in (our_embedding, pipeline))
+    cosines = torch.cosine_similarity(torch.tensor(ours["vectors"]), torch.tensor(theirs["vectors"]))
+    print(
+        f"Embedding: pipeline {theirs['seconds']:.1f} s, ours {ours['seconds']:.1f} s, "
+        f"ratio {theirs['seconds'] / ours['seconds']:.2f}, median cosine {cosines.median():.5f}"
+    )
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]) if sys.argv[1:] else 1000, sys.argv[2] if sys.argv[2:] else MINILM)

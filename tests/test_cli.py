@@ -1,0 +1,109 @@
+"""The commands for users' own files."""
+
+import csv
+import io
+import subprocess
+import sys
+
+import pytest
+
+import arasent
+from arasent.cli import main
+from arasent.core.folders import asset
+
+ROWS = [
+    ["id", "الهاتف", "النص"],
+    ["1234567890123456789", "0791234567", "الخدمة ممتازة 😍"],
+    ["2", "NA", ""],
+    ["3", "null", "سطر أول\nسطر ثان، سيئ 😡"],
+    ["4", "1e5", "great service"],
+]
+
+
+@pytest.fixture
+def here(tmp_path, monkeypatch, light):
+    monkeypatch.chdir(tmp_path)
+    arasent.save_model(light, "model")
+    with open("in.csv", "w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows(ROWS)
+    return tmp_path
+
+
+def test_predict_keeps_every_row_and_value_and_sums_up(here, capsys):
+    assert main(["predict", "in.csv", "--model", "model"]) == 0
+    out, err = capsys.readouterr()
+    rows = list(csv.reader(io.StringIO(out)))
+    assert [row[:3] for row in rows] == ROWS
+    assert [row[3] for row in rows[:4]] == ["predicted_label", "positive", "", "negative"] and rows[2][4] == ""
+    assert "3 of 4 rows with model: " in err and "1 empty, 1 not in Arabic script" in err
+
+
+@pytest.mark.parametrize("suffix", ["csv", "tsv", "xlsx", "jsonl", "parquet"])
+def test_labelling_a_labelled_file_overwrites_no_column(here, suffix):
+    assert main(["predict", "in.csv", "--model", "model", "--probabilities", "-o", f"once.{suffix}"]) == 0
+    assert main(["predict", f"once.{suffix}", "--model", "model", "-o", "twice.csv"]) == 0
+    table = arasent.read_table("twice.csv")
+    assert table.iloc[:, :3].to_numpy().tolist() == ROWS[1:] and "probability_neutral" in table
+    assert table.predicted_label.tolist() == table.predicted_label_2.tolist()
+
+
+def test_standard_input_in_another_process_without_torch_or_jupyter(here, light):
+    script = (
+        "import sys; from arasent.cli import main; main(['predict', '-', '--model', 'model']);"
+        "assert not {'torch', 'transformers', 'IPython', 'matplotlib', 'numba', 'fastcore'} & set(sys.modules)"
+    )
+    texts = ["رائع جدا", "", "سيئ جدا"]
+    done = subprocess.run(
+        [sys.executable, "-c", script], input="\n".join(texts).encode("cp1256"), capture_output=True, check=True
+    )
+    rows = list(csv.reader(io.StringIO(done.stdout.decode())))[1:]
+    assert [row[1] for row in rows] == arasent.predict(texts, light).predicted_label.tolist()
+
+
+def test_train_evaluate_and_audit(here, capsys):
+    sample = str(asset("sample.tsv"))
+    assert main(["train", sample, "--kind", "multinomial_nb", "--label-column", "variety", "-o", "dialects"]) == 0
+    assert "in 5 classes" in (out := capsys.readouterr().out) and "Majority-class baseline" in out
+    assert main(["evaluate", sample, "--model", "model"]) == 0
+    assert "on 420 texts" in capsys.readouterr().out
+    assert main(["audit", sample, "--against", "in.csv", "--text-column", "text"]) == 0
+    assert "Overlap" in (out := capsys.readouterr().out) and "Emojis alone" in out
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        ("predict absent.csv --model model", "no such file"),
+        ("predict binary.csv --model model", "binary"),
+        ("predict in.csv --model model --text-column review", "no column 'review'"),
+        ("predict in.csv --model model -o in.csv", "is the input file"),
+        ("predict in.csv --model model -o model", "is a folder"),
+        ("predict in.csv --model absent", "no model at absent"),
+        ("predict in.csv --model .", "not a saved model"),
+        ("predict in.csv", "Name a model"),
+        ("predict long.txt --model model", "limit of 1,000,000"),
+        ("train one.csv -o new", "only the class"),
+        ("train few.csv -o new", "Too few rows"),
+        ("train few.csv -o .", "something other than a saved model"),
+        ("train few.csv", "--output"),
+        ("evaluate one.csv --model model --label-column stars", "no column 'stars'"),
+        ("audit one.csv --against absent.csv", "no such file"),
+        ("data fetch tweets", "choose from astc"),
+        ("reproduce --profile gpu", "demo, quick, cpu, paper"),
+        ("reproduce -p n 3", "choose from corpus, rows"),
+        ("reproduce -p ns three", "whole number"),
+        ("reproduce --only nothing", "01_dataset"),
+        ("reproduce --out .", "something other than a run"),
+    ],
+)
+def test_bad_input_is_one_line_and_changes_nothing(here, capsys, command, cause):
+    (here / "binary.csv").write_bytes(bytes(range(256)) * 20)
+    (here / "long.txt").write_text("كلمة " * 200_001, encoding="utf-8")
+    for name, labels in (("one", ["positive"] * 20), ("few", ["positive", "negative"] * 2)):
+        rows = "".join(f"نص رقم {number},{label}\n" for number, label in enumerate(labels))
+        (here / f"{name}.csv").write_text(f"text,label\n{rows}", encoding="utf-8")
+    before = {path: path.stat().st_mtime_ns for path in here.rglob("*")}
+    assert main(command.split()) != 0
+    out, err = capsys.readouterr()
+    assert not out and err.count("\n") == 1 and cause in err
+    assert before == {path: path.stat().st_mtime_ns for path in here.rglob("*")}

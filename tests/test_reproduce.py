@@ -1,0 +1,127 @@
+"""The runner, papermill's parameters, and the committed results."""
+
+import ast
+import json
+import re
+from symtable import symtable
+
+import pandas as pd
+import papermill
+import pytest
+
+from arasent import ArasentError, InputError
+from arasent.cli import main
+from arasent.core.folders import asset, notebooks_dir, recorded_dir
+from arasent.profiles import PARAMETERS, PROFILES
+from arasent.report.runs import notebook_cells, section_names
+from arasent.report.scorecard import claims
+from arasent.section import Section, check_export, output_folder
+from arasent.studies.siarasent import Study
+
+CLASSIFIERS = notebooks_dir() / "1_siarasent/06_classifiers.ipynb"
+
+
+def test_parameters_take_effect_through_plain_papermill(tmp_path):
+    parameters = {"ns": "[2,7]", "classifiers": "sgd", "protocols": "clean", "out": str(tmp_path / "run")}
+    papermill.execute_notebook(CLASSIFIERS, tmp_path / "out.ipynb", parameters, progress_bar=False)
+    table = pd.read_csv(tmp_path / "run/siarasent/tables/table-2.csv")
+    assert list(table) == ["protocol", "classifier", "N=2", "N=7", "source"]
+    assert table[["protocol", "classifier"]].to_numpy().tolist() == [["clean", "SGD"]]
+    run = json.loads((tmp_path / "run/run.json").read_text())
+    assert run["overrides"]["ns"] == [2, 7] and not run["complete"]
+
+
+def test_a_mistyped_papermill_parameter_stops_the_notebook(tmp_path):
+    with pytest.raises(papermill.PapermillExecutionError, match="Unknown parameter 'classifier'"):
+        papermill.execute_notebook(CLASSIFIERS, tmp_path / "out.ipynb", {"classifier": "sgd"}, progress_bar=False)
+
+
+def test_a_failed_section_lets_the_others_finish_on_a_users_file(tmp_path, monkeypatch, capsys):
+    monkeypatch.setenv("ARASENT_DATA", str(tmp_path / "no-data"))
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "mine.tsv").write_text(asset("sample.tsv").read_text("utf-8").replace("neutral", "=<b>_$x"), "utf-8")
+    overrides = ["-p", "corpus", "mine.tsv", "-p", "second_corpus", "hussien-2016"]
+    assert main(["reproduce", "--only", "related,03_emojis", *overrides, "--out", "run"]) == 1
+    assert "16_related_work: failed. hussien-2016 needs a manual download" in capsys.readouterr().err
+    tables = {path.suffix: path.read_text("utf-8") for path in (tmp_path / "run/siarasent/tables").iterdir()}
+    assert "'=<b>" in tables[".csv"] and r"=\<b\>\_\$x" in tables[".md"] and r"\textgreater{}\_\$x" in tables[".tex"]
+    assert "=&lt;b&gt;" in (page := (tmp_path / "run/report.html").read_text("utf-8")) and "partial run" in page
+    card = pd.read_csv(tmp_path / "run/scorecard.csv")
+    assert card.published.isna().all() and card.dropna(subset="clean").stand_ins.tolist() == ["corpus=mine.tsv"]
+
+
+def test_only_the_plain_cpu_profile_can_write_the_committed_results():
+    assert output_folder("cpu", {}, None, whole=True) == recorded_dir()
+    assert recorded_dir() not in (output_folder("cpu", {}, None), output_folder("cpu", {"seed": 1}, None, whole=True))
+    for profile, overrides in (("demo", {}), ("cpu", {"rows": 100})):
+        with pytest.raises(InputError, match="other settings"):
+            output_folder(profile, overrides, recorded_dir())
+
+
+def test_a_rerun_replaces_a_sections_files_and_refuses_other_settings(tmp_path):
+    for name in ("first", "second"):
+        section = Section("1_siarasent/01_dataset", {"out": tmp_path})
+        section.table(name, pd.DataFrame({"x": [1]}), "A table")
+        section.finish()
+    assert {path.stem for path in tmp_path.glob("siarasent/tables/*")} == {"second"}
+    with pytest.raises(InputError, match="other settings"):
+        Section("1_siarasent/01_dataset", {"out": tmp_path, "seed": 1})
+
+
+def test_a_stale_export_stops_a_notebook(tmp_path):
+    edited = tmp_path / CLASSIFIERS.name
+    edited.write_text(
+        CLASSIFIERS.read_text("utf-8").replace("KNeighborsClassifier()", "KNeighborsClassifier(9)"), "utf-8"
+    )
+    with pytest.raises(ArasentError, match="make export"):
+        check_export(edited)
+
+
+def test_the_paper_profiles_neural_rows_run_with_a_tiny_encoder(tmp_path, tiny_encoder):
+    small = {"corpus": "sample", "rows": 80, "grid_folds": 2, "learning_rates": [1e-9, 1e-2], "batch_sizes": [8]}
+    encoders = {"encoder": tiny_encoder, "marbert": tiny_encoder, "ensemble": [tiny_encoder, f"{tiny_encoder}/"]}
+    study = Study("1_siarasent/18_summary", {"profile": "paper", "out": tmp_path, **small, **encoders})
+    means = study.grid("clean").query("epochs > 1").groupby(["learning_rate", "epochs"]).validation_accuracy.mean()
+    chosen = study.fine_tuned("clean")
+    assert means[chosen.learning_rate, chosen.epochs] == means.max() and chosen.layers is None
+    (marbert, _), (ensemble, _) = study.externals("table-9", "clean").values()
+    assert marbert.predicted.tolist() == ensemble.predicted.tolist() and len(marbert.predicted) > 10
+
+
+@pytest.mark.parametrize("name", section_names())
+def test_no_notebook_reuses_a_parameters_name(name):
+    "On a second Run All, such a variable would be read as the parameter."
+    cells = notebook_cells(notebooks_dir() / f"{name}.ipynb")
+    code = ["".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"]
+    assigned = {
+        symbol.get_name()
+        for symbol in symtable("\n".join(code[1:]), name, "exec").get_symbols()
+        if symbol.is_assigned()
+    }
+    assert not assigned & {"profile", "out", *PARAMETERS}
+    assert {node.targets[0].id for node in ast.parse(code[0]).body} <= {"profile", "out", *PARAMETERS}
+
+
+def test_the_committed_run_is_whole_and_answers_every_claim():
+    run = json.loads((recorded_dir() / "run.json").read_text())
+    assert run["complete"] and list(run["sections"]) == section_names() and run["settings"] == PROFILES["cpu"]
+    card = pd.read_csv(recorded_dir() / "scorecard.csv").set_index(["paper", "item", "row", "metric"])
+    assert card.index.is_unique and card.claimed.dropna().to_dict() == {k: c["claimed"] for k, c in claims().items()}
+    assert set(card[card.verdict == "not-run"].index.get_level_values("row")) == {
+        "MARBERT",
+        "Ensemble",
+        "two annotators",
+    }
+    items = set(card.index.get_level_values("item"))
+    assert {f"table-{n}" for n in range(1, 10)} | {f"figure-{n}" for n in range(1, 9)} <= items
+    classical = card.query("item in ('table-2', 'table-3')")
+    assert (
+        len(classical) == 80
+        and classical.stand_ins.isna().all()
+        and classical.filter(regex="_low|_high").notna().all(axis=None)
+    )
+
+
+def test_the_committed_results_hold_no_arabic_text():
+    files = [path for pattern in ("*.csv", "*/*.json", "*/tables/*") for path in recorded_dir().glob(pattern)]
+    assert files and not [path.name for path in files if re.search("[ء-ي]", path.read_text("utf-8"))]

@@ -1,0 +1,87 @@
+"""Saved models: every kind, the version-1 fixture, and folders that are damaged or not ours."""
+
+import hashlib
+import json
+import shutil
+
+import numpy as np
+import pytest
+from sklearn.dummy import DummyClassifier
+
+import arasent
+from arasent import InputError
+from arasent.models.kinds import ENCODER_KINDS, KINDS
+from arasent.text import cleaning
+
+TEXTS = ["الخدمة ممتازة 😍", "مش حلو أبدا 😡", "hello", "الاجتماع يوم الأحد"]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_every_kind_trains_and_predicts_the_same_from_a_moved_folder(kind, sample, tiny_encoder, tmp_path, monkeypatch):
+    encoder = shutil.copytree(tiny_encoder, tmp_path / "encoder") if kind in ENCODER_KINDS else None
+    model = arasent.train(sample.text[::10], sample.label[::10], kind, encoder, verbose=False)
+    expected = model.predict_proba(TEXTS)
+    arasent.save_model(model, tmp_path / "model")
+    shutil.rmtree(tmp_path / "encoder", ignore_errors=True)
+    moved = (tmp_path / "model").rename(tmp_path / "moved")
+    for name in ("stems", "stems+emojis", "folded", "tweet"):
+        monkeypatch.delitem(cleaning.RECIPES, name)
+    loaded = arasent.load_model(moved)
+    assert np.allclose(loaded.predict_proba(TEXTS), expected, atol=0.02 if encoder else 1e-12)
+    assert (loaded.held_out_, loaded.classes_.tolist()) == (model.held_out_, model.classes_.tolist())
+    assert {path.suffix for path in moved.rglob("*.*")} == {".json", ".safetensors"}
+    assert str(tmp_path) not in (moved / "model.json").read_text(encoding="utf-8")
+    arasent.save_model(loaded, moved)
+    assert np.allclose(arasent.load_model(moved).predict_proba(TEXTS), loaded.predict_proba(TEXTS))
+
+
+def test_the_version_1_fixture_still_predicts_what_it_did(fixtures):
+    expected = json.loads((fixtures / "model-v1-predictions.json").read_text(encoding="utf-8"))
+    model = arasent.load_model(fixtures / "model-v1")
+    assert np.allclose(model.predict_proba(list(expected)), list(expected.values()), atol=1e-6)
+
+
+@pytest.fixture
+def saved(fixtures, tmp_path):
+    return shutil.copytree(fixtures / "model-v1", tmp_path / "model")
+
+
+def edit(path, old, new):
+    path.write_text(path.read_text(encoding="utf-8").replace(old, new), encoding="utf-8")
+
+
+@pytest.mark.parametrize("name", ["arasent.json", "model.json", "arrays.safetensors"])
+@pytest.mark.parametrize("lost", [True, False])
+def test_a_damaged_folder_names_the_file(saved, name, lost):
+    (saved / name).unlink() if lost else (saved / name).write_bytes((saved / name).read_bytes()[:-9])
+    with pytest.raises(InputError, match=f"damaged.*{name}"):
+        arasent.load_model(saved)
+
+
+def test_a_newer_folder_asks_for_an_upgrade(saved):
+    edit(saved / "arasent.json", '"format_version": 1', '"format_version": 2')
+    with pytest.raises(InputError, match=r"version 2.*upgrade"):
+        arasent.load_model(saved)
+
+
+def test_a_folder_cannot_name_a_class_of_its_own(saved):
+    before = hashlib.sha256((saved / "model.json").read_bytes()).hexdigest()
+    edit(saved / "model.json", '"part": "cleaner"', '"part": "collections.Counter"')
+    edit(saved / "arasent.json", before, hashlib.sha256((saved / "model.json").read_bytes()).hexdigest())
+    with pytest.raises(InputError, match="unreadable part"):
+        arasent.load_model(saved)
+
+
+def test_saving_replaces_a_model_and_nothing_else(saved, light):
+    arasent.save_model(light, saved)
+    (saved / "notes.txt").write_text("mine")
+    for target in (saved, saved.parent, saved / "notes.txt"):
+        with pytest.raises(InputError, match="something other than a saved model"):
+            arasent.save_model(light, target)
+    assert (saved / "notes.txt").read_text() == "mine" and arasent.load_model(saved).rows_ == light.rows_
+
+
+def test_a_failed_save_leaves_the_earlier_model(saved):
+    with pytest.raises(InputError, match="DummyClassifier cannot be saved"):
+        arasent.save_model(DummyClassifier().fit(TEXTS, [0, 1, 0, 1]), saved)
+    assert len(arasent.load_model(saved).classes_) == 3 and list(saved.parent.iterdir()) == [saved]
