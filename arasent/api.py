@@ -61,7 +61,7 @@ def training_report(model: ValidatedClassifier, kind: str, rows: int) -> str:
     "What a model learnt from, given the number of rows that it was offered, and how well it does."
     return (
         f"Trained the {kind} model on {model.rows_:,} distinct texts in {len(model.classes_)} classes; "
-        f"{rows - model.rows_:,} more rows were repeated, conflicting or empty.\n"
+        f"{rows - model.rows_:,} more rows were repeated, conflicting, corrupt or empty.\n"
         f"A first fit was tested on a held-out fifth. {model.held_out_}"
     )
 

@@ -6,7 +6,8 @@
 __all__ = ['app', 'data', 'File', 'Model', 'Column', 'reproduce', 'list_resources', 'fetch', 'train', 'predict', 'evaluate',
            'audit', 'main']
 
-# %% ../nbs/toolkit/57_cli.ipynb #1298590a
+# %% ../nbs/toolkit/57_cli.ipynb #51a05e6a
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -200,9 +201,11 @@ def _second_table(file: str, text_column: str | None, label_column: str | None) 
                     raise InputError(f"{file}: {error}") from None
     return table[[]].assign(**found)
 
-# %% ../nbs/toolkit/57_cli.ipynb #3d488d1b
+# %% ../nbs/toolkit/57_cli.ipynb #d74a0c4f
 def main(arguments: Sequence[str] | None = None) -> int:
     "Run a command, and return its exit status."
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a label may be Arabic where the console's encoding is not
     try:
         app(arguments, exit_on_error=False, print_error=False, result_action="return_value")
         sys.stdout.flush()

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 from sklearn.pipeline import Pipeline
 
+from ..core.errors import InputError
 from ..data.corpora import load_judgements
 from ..evaluation.grid import best_settings, search_grid
 from ..evaluation.results import Result, evaluate, majority_vote
@@ -83,6 +84,15 @@ class StudyData(Section):
         "Whether the labels are the two that lexicons and other corpora share."
         return set(self.corpus.label) == set(POLAR)
 
+    @property
+    def has_polarity(self) -> bool:
+        return set(self.corpus.label) >= set(POLAR)
+
+    def need_polarity(self) -> None:
+        "Stop a section that makes no sense for other labels."
+        if not self.has_polarity:
+            raise InputError("This section needs the labels positive and negative: rename the corpus's, or skip it.")
+
     @cached_property
     def judgements(self) -> pd.DataFrame | None:
         return load_judgements() if self.settings.corpus == "astc" else None
@@ -108,6 +118,8 @@ class StudyData(Section):
 
     def probes(self, protocol: str) -> pd.DataFrame:
         "Positive and negative texts with other labels than the corpus's, that the main models have not met."
+        if not self.has_polarity:
+            return self.main_split(protocol).test.assign(source="test split")
         tables = (
             {} if self.judgements is None else {"judged tweets": self.judgements[self.judgements.label.isin(POLAR)]}
         )
@@ -165,6 +177,14 @@ class Study(StudyData):
         uses = {"SAMAR": ["analyser", "sifaat", "a SAMAR-style scorer on SIFAAT"], "ArSenL": ["analyser", "arsenl"]}
         models = lexicon_baselines(chosen.analyser, chosen.translator, chosen.arsenl, chosen.sifaat)
         return {name: Entry(model, uses.get(name, vader)) for name, model in models.items()}
+
+    def title(self, name: str) -> str:
+        "A model's name in a table or figure, so that no stand-in appears under the paper's name."
+        if name.startswith("VADER") and not self.settings.translator:
+            return f"{name}, untranslated"
+        if name == "ArSenL" and self.settings.arsenl != "arsenl":
+            return f"{shown(self.settings.arsenl)} lexicon for ArSenL"
+        return "SAMAR-style" if name == "SAMAR" else name
 
     def entry(self, name: str, protocol: str) -> Entry:
         "A model by its name."
