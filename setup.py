@@ -9,7 +9,15 @@ settings = config["DEFAULT"]
 
 extras = {
     "neural": ["torch>=2.6", "transformers>=5.3,<6", "sentencepiece", "sacremoses"],
-    "notebooks": ["papermill>=2.6", "ipykernel", "ipywidgets", "matplotlib>=3.11", "seaborn", "statsmodels"],
+    "notebooks": [
+        "papermill>=2.6",
+        "jupyter-client>=8.10",
+        "ipykernel",
+        "ipywidgets",
+        "matplotlib>=3.11",
+        "seaborn",
+        "statsmodels",
+    ],
     "lexicons": ["vaderSentiment"],
     "morphology": ["farahidi"],  # GPL
     "farasa": ["farasapy"],

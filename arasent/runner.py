@@ -41,7 +41,9 @@ def _execute(name: str, parameters: Mapping[str, Any], folder: Path) -> str | No
     executed = folder / "notebooks" / f"{name}.ipynb"
     executed.parent.mkdir(parents=True, exist_ok=True)
     kernel = client.AsyncKernelManager(
-        kernel_name="python3", kernel_spec_manager=client.kernelspec.KernelSpecManager(kernel_dirs=[])
+        kernel_name="python3",
+        transport_encryption="auto",
+        kernel_spec_manager=client.kernelspec.KernelSpecManager(kernel_dirs=[]),
     )
     bar = {"desc": name, "unit": "cell", "leave": False, "disable": None}
     try:
