@@ -120,9 +120,10 @@ class StudyData(Section):
         "Positive and negative texts with other labels than the corpus's, that the main models have not met."
         if not self.has_polarity:
             return self.main_split(protocol).test.assign(source="test split")
-        tables = (
-            {} if self.judgements is None else {"judged tweets": self.judgements[self.judgements.label.isin(POLAR)]}
-        )
+        tables = {}
+        if (judged := self.judgements) is not None:
+            decided = judged[judged.label.isin(POLAR)]
+            tables["judged tweets"] = stratified_sample(decided, self.settings.rows, self.settings.seed)
         for name in dict.fromkeys([*self.settings.human_corpora, self.settings.error_corpus]):
             table = self.polar(name)
             tables[name] = table[table.split == "test"] if "split" in table else table
