@@ -8,7 +8,7 @@ config.read("settings.ini", encoding="utf-8")
 settings = config["DEFAULT"]
 
 extras = {
-    "neural": ["torch>=2.6", "transformers>=5.3,<6", "sentencepiece", "sacremoses"],
+    "neural": ["torch>=2.6", "transformers>=5.27,<6", "sentencepiece", "sacremoses", "peft"],
     "notebooks": [
         "papermill>=2.6",
         "jupyter-client>=8.10",
@@ -18,16 +18,20 @@ extras = {
         "seaborn",
         "statsmodels",
     ],
+    "ensembles": ["imbalanced-learn", "scikit-optimize"],
+    "vectors": ["gensim>=4.4"],
+    "endpoints": ["openai>=2"],
     "lexicons": ["vaderSentiment"],
     "morphology": ["farahidi"],  # GPL
     "farasa": ["farasapy"],
 }
-extras["all"] = [name for extra in ("neural", "notebooks", "lexicons", "morphology") for name in extras[extra]]
+extras["all"] = [name for extra, names in extras.items() if extra != "farasa" for name in names]
 # nbdev 2.4.14 does not import with later releases of fastcore, execnb or ghapi.
 extras["dev"] = [
     *extras["all"],
     *("nbdev==2.4.14", "fastcore<1.13", "execnb<0.2", "ghapi<2", "jupyterlab", "setuptools>=68", "wheel"),
     *("ruff", "mypy", "import-linter", "pytest", "hypothesis", "accelerate"),
+    *("torch-geometric", "transformers[serving]"),  # a reference for the graph layers, and a server for the client
 ]
 
 setup(
@@ -43,7 +47,7 @@ setup(
     packages=[*find_packages(include=["arasent*"]), "arasent.notebooks", "arasent.recorded"],
     package_dir={"arasent": "arasent", "arasent.notebooks": "nbs", "arasent.recorded": "outputs/cpu"},
     package_data={
-        "arasent.notebooks": ["*.ipynb", "*/*.ipynb", "*/claims.csv", "assets/*"],
+        "arasent.notebooks": ["*.ipynb", "*/*.ipynb", "*/*.csv", "assets/*"],
         "arasent.recorded": ["scorecard.csv", "run.json", "*/tables/*.md"],
     },
     install_requires=[

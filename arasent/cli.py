@@ -97,9 +97,14 @@ def train(
     output: Annotated[Path, Parameter(alias="-o", help="The folder to save the model in.")],
     kind: Annotated[
         str,
-        Parameter(help="light; an n-gram classifier such as svc; embeddings, hybrid, linguistic or transformer."),
+        Parameter(
+            help="light, ensemble, or a classifier such as svc. With an encoder: embeddings, hybrid, linguistic, "
+            "transformer, long_text, graph, bilstm, hybrid_transformer, stack or language_model."
+        ),
     ] = "light",
-    encoder: Annotated[str | None, Parameter(help="For the last four kinds: a name on the hub, or a folder.")] = None,
+    encoder: Annotated[
+        str | None, Parameter(help="For the kinds that have one: a name on the hub, or a folder.")
+    ] = None,
     text_column: Column = None,
     label_column: Column = None,
 ) -> None:

@@ -22,11 +22,13 @@ from tqdm.auto import tqdm
 from .core.errors import ArasentError, InputError
 from .core.fingerprints import SOURCES, fingerprint, parse_without_docstrings
 from .core.folders import checkout_dir, notebooks_dir, recorded_dir
-from .data.corpora import CORPORA, load_corpus
+from .data.corpora import CORPORA, SAMPLES, load_corpus
 from .evaluation import metrics
 from .evaluation.metrics import Score
+from .evaluation.repeats import mean_score
 from .evaluation.results import Result
-from .profiles import PARAMETERS, PROFILES, check_injected, read_overrides
+from .evaluation.splits import stratified_sample
+from .profiles import CORPUS_PARAMETERS, PARAMETERS, PROFILES, check_injected, read_overrides, resolve
 from .report.figures import Picture, render
 from .report.runs import environment, notebook_cells, read_records, save_section
 from .report.scorecard import PAPERS, claims
@@ -76,16 +78,24 @@ def shown(value: Any) -> str:
         return " + ".join(map(shown, value)) or "none"
     return Path(value).name if isinstance(value, str) and Path(value).exists() else str(value).replace("None", "none")
 
-# %% ../nbs/toolkit/41_section.ipynb #818de8d4
+# %% ../nbs/toolkit/41_section.ipynb #519772e4
+_ENCODERS = ("encoder", "multilingual_encoder", "contextual_encoder", "language_model")
+
+
 class Section:
     "One notebook's run. `namespace` holds its parameters: pass `globals()`."
+
+    OTHER_CORPORA: Sequence[str] = ()  # parameters that name the corpus of a side experiment
 
     def __init__(self, notebook: str, namespace: Mapping[str, Any]) -> None:
         self.notebook, self.paper = notebook, PAPERS[notebook.partition("/")[0]]
         self.profile = namespace.get("profile", "demo")
         self.overrides = read_overrides(self.profile, _given(namespace))
-        self.settings = SimpleNamespace(**PROFILES[self.profile] | self.overrides)
-        if self.settings.corpus not in CORPORA:
+        self.settings = SimpleNamespace(**resolve(self.profile, self.overrides))
+        self.corpora = [name for name in CORPUS_PARAMETERS[self.paper] if getattr(self.settings, name)]
+        if not self.corpora:
+            raise InputError(f"This paper has no corpus: give one as {' or '.join(CORPUS_PARAMETERS[self.paper])}.")
+        if any(getattr(self.settings, name) not in CORPORA for name in self.corpora):
             self.settings.protocols = ["clean"]
         self.folder = output_folder(self.profile, self.overrides, namespace.get("out"))
         for path in notebooks_dir().glob("*/[0-9]*.ipynb"):
@@ -94,27 +104,54 @@ class Section:
         self._measures: list[dict[str, Any]] = []
         self._files: dict[str, tuple[bytes, str]] = {}
         self._data: dict[str, str] = {}
+        self._tables: dict[str, pd.DataFrame] = {}
 
     def load(self, name: str) -> pd.DataFrame:
         "A corpus, whose hash goes into run.json."
-        table = load_corpus(name)
-        self._data[shown(name)] = fingerprint([table.text, table.label])
-        return table
+        if name not in self._tables:
+            table = self._tables[name] = load_corpus(name)
+            self._data[shown(name)] = fingerprint([table.text, table.label])
+        return self._tables[name].copy()
+
+    def sample(self, parameter: str, limit: int | None = None, without: Sequence[str] = ()) -> pd.DataFrame:
+        "The corpus that a parameter names, `without` some labels, cut down to `limit` and to the `rows` setting."
+        table, rows = (
+            self.load(getattr(self.settings, parameter)),
+            min(filter(None, (limit, self.settings.rows)), default=None),
+        )
+        return stratified_sample(table[~table.label.isin(without)], rows, self.settings.seed)
+
+    def title(self, name: str) -> str:
+        "What a parameter names, so that no stand-in appears under the paper's name."
+        return shown(getattr(self.settings, name))
+
+    @property
+    def segment(self) -> bool | None:
+        return {"auto": None, "yes": True, "no": False}[self.settings.segment]
+
+    def encoder_settings(self) -> dict[str, Any]:
+        "The parameters that the settings give to a fine-tuned encoder whose lower layers may be frozen."
+        return {name: getattr(self.settings, name) for name in ("encoder", "trained_layers", "seed")} | {
+            "segment": self.segment,
+            "cache": True,
+        }
 
     def progress(self, *iterables: Iterable[Any]) -> Iterable[tuple[Any, ...]]:
         "Every combination of the iterables, behind a progress bar."
         return tqdm(list(product(*iterables)), leave=False, delay=2, disable=None)  # type: ignore[no-any-return]
 
+    def _corpora(self, uses: Sequence[str]) -> list[str]:
+        named = [name for name in dict.fromkeys(uses) if name in (*self.corpora, *self.OTHER_CORPORA)]
+        return [] if "no corpus" in uses else named or self.corpora
+
     def stand_ins(self, uses: Iterable[str] = ()) -> list[str]:
         "What took the paper's place. An entry of `uses` that is no parameter is a stand-in in its own words."
         values, uses = vars(self.settings), list(uses)
-        names = uses if "second_corpus" in uses else ["corpus", *uses]
+        corpora = self._corpora(uses)
         return [
-            f"{name}={shown(values[name])}" + " (model-written)" * (values[name] == "sample")
-            if name in values
-            else name
-            for name in dict.fromkeys([*names, "rows"])
-            if name not in values or values[name] != PROFILES["paper"][name]
+            f"{name}={shown(values[name])}" + " (model-written)" * (values[name] in SAMPLES) if name in values else name
+            for name in dict.fromkeys([*corpora, *uses, *["rows"] * bool(corpora)])
+            if (values[name] != PROFILES["paper"][name] if name in values else name != "no corpus")
         ]
 
     def measure(
@@ -138,16 +175,35 @@ class Section:
         self.measure(item, row, metric, result.protocol, found, **details)
         return found
 
+    def mean(
+        self,
+        item: str,
+        row: str,
+        results: Sequence[Result],
+        metric: str = "accuracy",
+        label: Any = None,
+        **details: Any,
+    ) -> Score:
+        "The same for the mean over several splits."
+        found = mean_score(results, metric, label)
+        self.measure(item, row, metric, results[0].protocol, found, **details)
+        return found
+
     def claim(self, item: str, row: str, metric: str = "accuracy") -> float | None:
         "The paper's value, to print or draw beside ours."
         return claims().get((self.paper, item, row, metric), {}).get("claimed")
 
+    def quoted(self, item: str) -> dict[str, float]:
+        "The scores of other studies that one of the paper's tables quotes. They are not its claims."
+        table = pd.read_csv((notebooks_dir() / self.notebook).with_name("quoted.csv"))
+        return {row: value for one, row, value in table.itertuples(index=False) if one == item}
+
     def _source(self, protocol: str | None, uses: Sequence[str]) -> str:
-        corpus = self.settings.second_corpus if "second_corpus" in uses else self.settings.corpus
-        encoder = shown(self.settings.encoder) if "encoder" in uses else "none"
-        source = (
-            f"Corpus: {shown(corpus)}. Protocol: {protocol or ', '.join(self.settings.protocols)}. Encoder: {encoder}."
+        encoders = [name for name in dict.fromkeys(uses) if name in _ENCODERS]
+        corpus, encoder = (
+            shown([getattr(self.settings, name) for name in one]) for one in (self._corpora(uses), encoders)
         )
+        source = f"Corpus: {corpus}. Protocol: {protocol or ', '.join(self.settings.protocols)}. Encoder: {encoder}."
         return source + (f" Stand-ins: {'; '.join(found)}." if (found := self.stand_ins(uses)) else "")
 
     def table(
@@ -168,6 +224,10 @@ class Section:
         picture = render(figure, caption, self._source(protocol, uses))
         self._files[f"{self.paper}/figures/{name}.png"] = picture, caption
         return picture
+
+    def diagram(self, name: str, figure: Any, caption: str) -> Picture:
+        "Keep a figure that shows no result."
+        return self.figure(name, figure, caption, "none", ["no corpus"])
 
     def finish(self) -> None:
         "Write everything that the section kept."

@@ -65,3 +65,22 @@ def tiny_encoder(tmp_path_factory, sample):
     config = BertConfig(vocab_size=len(tokens), max_position_embeddings=64, initializer_range=0.1, **sizes)
     BertModel(config).save_pretrained(folder)
     return str(folder)
+
+
+@pytest.fixture(scope="session")
+def tiny_chat_model(tmp_path_factory, sample):
+    "A two-layer Llama with random weights, a byte-level tokenizer and a chat template."
+    import torch
+    from tokenizers import ByteLevelBPETokenizer
+    from transformers import LlamaConfig, LlamaForCausalLM, PreTrainedTokenizerFast
+
+    folder, pieces = tmp_path_factory.mktemp("tiny-chat-model"), ByteLevelBPETokenizer()
+    corpus = [*sample.text, *["positive", "negative", "neutral"] * 500]
+    pieces.train_from_iterator(corpus, vocab_size=600, special_tokens=["<|end|>"], show_progress=False)
+    template = "{% for m in messages %}{{ m.role }}: {{ m.content }}<|end|>{% endfor %}assistant:"
+    tokenizer = PreTrainedTokenizerFast(tokenizer_object=pieces._tokenizer, eos_token="<|end|>", chat_template=template)
+    tokenizer.save_pretrained(folder)
+    sizes = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 64}
+    torch.manual_seed(0)
+    LlamaForCausalLM(LlamaConfig(vocab_size=600, initializer_range=0.2, **sizes)).save_pretrained(folder)
+    return str(folder)

@@ -17,14 +17,15 @@ TEXTS = ["الخدمة ممتازة 😍", "مش حلو أبدا 😡", "hello",
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_every_kind_trains_and_predicts_the_same_from_a_moved_folder(kind, sample, tiny_encoder, tmp_path, monkeypatch):
-    encoder = shutil.copytree(tiny_encoder, tmp_path / "encoder") if kind in ENCODER_KINDS else None
+def test_every_kind_trains_and_predicts_the_same_from_a_moved_folder(kind, sample, request, tmp_path, monkeypatch):
+    tiny = request.getfixturevalue("tiny_chat_model" if kind == "language_model" else "tiny_encoder")
+    encoder = shutil.copytree(tiny, tmp_path / "encoder") if kind in ENCODER_KINDS else None
     model = arasent.train(sample.text[::10], sample.label[::10], kind, encoder, verbose=False)
     expected = model.predict_proba(TEXTS)
     arasent.save_model(model, tmp_path / "model")
     shutil.rmtree(tmp_path / "encoder", ignore_errors=True)
     moved = (tmp_path / "model").rename(tmp_path / "moved")
-    for name in ("stems", "stems+emojis", "folded", "tweet"):
+    for name in ("stems", "stems+emojis", "folded", "tweet", "ensembles", "sanitised"):
         monkeypatch.delitem(cleaning.RECIPES, name)
     loaded = arasent.load_model(moved)
     assert np.allclose(loaded.predict_proba(TEXTS), expected, atol=0.02 if encoder else 1e-12)

@@ -92,12 +92,12 @@ def reachable_code(module: str, name: str) -> dict[tuple[str, str], str]:
             pending += [reference for statement in statements for reference in _references(module, statement)]
     return found
 
-# %% ../../nbs/toolkit/03_fingerprints.ipynb #763c2e20
-LIBRARIES = {"sklearn": "scikit-learn"} | {
+# %% ../../nbs/toolkit/03_fingerprints.ipynb #b075a99e
+LIBRARIES = {"sklearn": "scikit-learn", "imblearn": "imbalanced-learn", "skopt": "scikit-optimize"} | {
     name: name
     for name in (
         *("numpy", "scipy", "emoji", "nltk", "stopwordsiso", "torch", "transformers"),
-        *("farahidi", "sinatools", "vaderSentiment"),
+        *("farahidi", "sinatools", "vaderSentiment", "gensim", "peft"),
     )
 }
 

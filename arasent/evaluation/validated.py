@@ -13,13 +13,13 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax, softmax
-from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
-from ..core.errors import InputError
 from ..data.texts import TextInputMixin, as_texts
 from .metrics import Score, score
 from .splits import as_pair, make_split
+from ..models.base import ProbabilisticClassifier, labelled
 from ..models.light import light_model
 
 # %% ../../nbs/toolkit/51_validated.ipynb #bfbf6ef7
@@ -58,18 +58,14 @@ def fit_temperature(scores: np.ndarray, right: np.ndarray) -> float:
     best = minimize_scalar(lambda power: -(targets * log_softmax(scores / np.exp(power), axis=1)).sum(), bounds=(-5, 6))
     return float(np.exp(best.x))
 
-# %% ../../nbs/toolkit/51_validated.ipynb #ed6e7ea3
+# %% ../../nbs/toolkit/51_validated.ipynb #5a2f1f8d
 def labelled_table(texts: Iterable[Any], labels: Any) -> pd.DataFrame:
     "Texts and their labels, side by side."
-    if isinstance(labels, str) or not isinstance(labels, Iterable) or getattr(labels, "ndim", 1) != 1:
-        raise InputError("Expected a list of labels, one for each text.")
-    texts, labels = as_texts(texts), list(labels)
-    if len(texts) != len(labels):
-        raise InputError(f"There are {len(texts):,} texts and {len(labels):,} labels: give one label for each text.")
+    texts, labels = labelled(texts, labels)
     return pd.DataFrame({"text": pd.Series(texts, dtype=str), "label": pd.Series(labels, dtype=object)})
 
-# %% ../../nbs/toolkit/51_validated.ipynb #c2cfcfce
-class ValidatedClassifier(TextInputMixin, ClassifierMixin, BaseEstimator):
+# %% ../../nbs/toolkit/51_validated.ipynb #7e8c1c71
+class ValidatedClassifier(TextInputMixin, ProbabilisticClassifier):
     "Fits `estimator`, by default the light model. `held_out_` has its scores, and `rows_` counts its texts."
 
     def __init__(self, estimator: Any = None, seed: int = 0) -> None:
@@ -98,7 +94,3 @@ class ValidatedClassifier(TextInputMixin, ClassifierMixin, BaseEstimator):
         texts = as_texts(X)
         scores = class_scores(self.model_, texts) if texts else np.empty((0, len(self.classes_)))
         return np.asarray(softmax(scores / self.temperature_, axis=1))
-
-    def predict(self, X: Any) -> np.ndarray:
-        best = self.predict_proba(X).argmax(axis=1)
-        return np.asarray(self.classes_[best])

@@ -13,12 +13,12 @@ from typing import Any, Self
 import numpy as np
 from joblib import Parallel, delayed
 from scipy import sparse
-from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ..core.errors import InputError
+from .base import ProbabilisticClassifier
 from .kernel_svm import merge_rows
 
 # %% ../../nbs/toolkit/16_forest.ipynb #f213e513
@@ -100,8 +100,10 @@ def _candidates(
         return held[:count], count
     return held[:count], np.random.hypergeometric(count, len(everything) - count, draws)
 
-# %% ../../nbs/toolkit/16_forest.ipynb #3c22a607
-def _grow(by_row: Arrays, by_column: Arrays, weights: np.ndarray, draws: int, seed: int) -> tuple[np.ndarray, ...]:
+# %% ../../nbs/toolkit/16_forest.ipynb #837945fd
+def _grow(
+    by_row: Arrays, by_column: Arrays, weights: np.ndarray, draws: int, max_depth: int, min_split: int, seed: int
+) -> tuple[np.ndarray, ...]:
     "Each node's feature, threshold, left child (0 for a leaf; the right child follows it) and class weights."
     np.random.seed(seed)
     order, place = np.flatnonzero(weights.sum(axis=1)), np.full(len(weights), -1)
@@ -111,10 +113,10 @@ def _grow(by_row: Arrays, by_column: Arrays, weights: np.ndarray, draws: int, se
     totals, rows, values = np.zeros((size, weights.shape[1])), np.zeros(size, np.int64), np.zeros(size)
     held, listed, left = everything.copy(), np.zeros(len(everything), np.bool_), np.zeros(weights.shape[1])
     totals[0], nodes = weights.sum(axis=0), 1
-    pending = [(0, 0, len(order))]
+    pending = [(0, 0, len(order), 0)]
     while pending:
-        node, start, end = pending.pop()
-        if np.count_nonzero(totals[node]) < 2:
+        node, start, end, depth = pending.pop()
+        if np.count_nonzero(totals[node]) < 2 or depth == max_depth or end - start < min_split:
             continue
         pool, quota = _candidates(order[start:end], by_row, everything, draws, held, listed)
         best = 0.0
@@ -140,8 +142,8 @@ def _grow(by_row: Arrays, by_column: Arrays, weights: np.ndarray, draws: int, se
                 place[other], place[row] = place[row], middle
                 totals[leave] += weights[row]
         totals[stay], children[node], nodes = totals[node] - totals[leave], nodes, nodes + 2
-        pending.append((stay, start, middle))
-        pending.append((leave, middle, end))
+        pending.append((stay, start, middle, depth + 1))
+        pending.append((leave, middle, end, depth + 1))
     return features[:nodes], thresholds[:nodes], children[:nodes], totals[:nodes]
 
 # %% ../../nbs/toolkit/16_forest.ipynb #05b65b3a
@@ -182,7 +184,7 @@ def _sorted_columns(X: Any) -> Arrays:
     return starts, rows[order], values[order]
 
 
-class SparseForest(ClassifierMixin, BaseEstimator):
+class SparseForest(ProbabilisticClassifier):
     "A random forest for sparse rows; `max_features` is 'sqrt', a number of features, or None for all."
 
     def __init__(
@@ -192,12 +194,16 @@ class SparseForest(ClassifierMixin, BaseEstimator):
         bootstrap: bool = True,
         n_jobs: int | None = -1,
         random_state: int | None = None,
+        max_depth: int | None = None,
+        min_samples_split: int = 2,
     ) -> None:
         self.n_estimators = n_estimators
         self.max_features = max_features
         self.bootstrap = bootstrap
         self.n_jobs = n_jobs
         self.random_state = random_state
+        self.max_depth = max_depth
+        self.min_samples_split = min_samples_split
 
     def fit(self, X: Any, y: Any) -> Self:
         X, y = validate_data(self, X, y, accept_sparse="csr", dtype=np.float32)
@@ -212,11 +218,11 @@ class SparseForest(ClassifierMixin, BaseEstimator):
         positions, copies = merge_rows(X, y)
         by_row, by_column = _arrays(X[positions]), _sorted_columns(X[positions])
         labels = np.eye(len(self.classes_))[y[positions]]
-        grow = _compiled()[0]
+        grow, limits = _compiled()[0], (draws, self.max_depth or -1, self.min_samples_split)
 
         def tree(seed: int) -> dict[str, np.ndarray]:
             drawn = np.random.default_rng(seed).multinomial(len(y), copies / len(y)) if self.bootstrap else copies
-            features, thresholds, children, totals = grow(by_row, by_column, labels * drawn[:, None], draws, seed)
+            features, thresholds, children, totals = grow(by_row, by_column, labels * drawn[:, None], *limits, seed)
             shares = totals / totals.sum(axis=1, keepdims=True)
             return {
                 "features": features.copy(),
@@ -239,10 +245,6 @@ class SparseForest(ClassifierMixin, BaseEstimator):
 
         votes = Parallel(self.n_jobs, prefer="threads", return_as="generator")(map(delayed(vote), self.trees_))
         return np.asarray(sum(votes) / len(self.trees_))
-
-    def predict(self, X: Any) -> np.ndarray:
-        best = self.predict_proba(X).argmax(axis=1)
-        return np.asarray(self.classes_[best])
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

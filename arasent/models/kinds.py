@@ -12,10 +12,18 @@ from typing import Any
 
 from ..core.errors import InputError
 from ..features.embeddings import Embedder
+from ..features.word_flags import WordFlags
+from ..features.word_inputs import WordInputs
 from .classical import CLASSIFIERS, ngram_model
 from .finetune import FineTunedClassifier
+from .graph import GRAPH_TRAINING, GraphClassifier
+from .headed import arabert4twc
 from .hybrid import feature_blocks, fuse
+from .language_model import LanguageModelClassifier
 from .light import light_model
+from .stacking import StackedEnsemble
+from .voting import VotingEnsemble
+from .word_classifier import PAPER_WEIGHTS, WordSequenceClassifier
 
 # %% ../../nbs/toolkit/50_kinds.ipynb #d5678304
 DEFAULT_ENCODER = "aubmindlab/bert-base-arabertv02-twitter"
@@ -26,7 +34,22 @@ def _hybrid(third: str, encoder: str, seed: int) -> Any:
     return fuse({name: blocks[name] for name in ("tfidf", "emoji", third)})
 
 
-_PLAIN: dict[str, Callable[..., Any]] = {"light": light_model} | {
+def _graph(encoder: str, seed: int) -> Any:
+    own = {"recipe": "tweet", "long_texts": "windows", "min_emoji_count": 5, "batch_size": 32, "learning_rate": 5e-5}
+    return GraphClassifier(encoder, seed=seed, **GRAPH_TRAINING | own | {"epochs": 10, "patience": 3})
+
+
+def _word_network(network: str, encoder: str, seed: int) -> Any:
+    return WordSequenceClassifier(
+        WordInputs(encoder, flags=WordFlags()), network, extra_weights=PAPER_WEIGHTS, seed=seed
+    )
+
+
+def _stack(encoder: str, seed: int) -> Any:
+    return StackedEnsemble([_word_network(network, encoder, seed) for network in ("bilstm", "transformer")], seed=seed)
+
+
+_PLAIN: dict[str, Callable[..., Any]] = {"light": light_model, "ensemble": VotingEnsemble} | {
     name: partial(ngram_model, name) for name in CLASSIFIERS
 }
 _WITH_ENCODER: dict[str, Callable[[str, int], Any]] = {
@@ -36,6 +59,14 @@ _WITH_ENCODER: dict[str, Callable[[str, int], Any]] = {
     "transformer": lambda encoder, seed: FineTunedClassifier(
         encoder, learning_rate=3e-5, batch_size=16, epochs=5, seed=seed
     ),
+    "long_text": lambda encoder, seed: arabert4twc(
+        encoder=encoder, seed=seed, long_texts="windows", learning_rate=2e-5, epochs=5
+    ),
+    "graph": _graph,
+    "bilstm": partial(_word_network, "bilstm"),
+    "hybrid_transformer": partial(_word_network, "transformer"),
+    "stack": _stack,
+    "language_model": lambda encoder, seed: LanguageModelClassifier(encoder, epochs=3, learning_rate=2e-4, seed=seed),
 }
 KINDS, ENCODER_KINDS = (*_PLAIN, *_WITH_ENCODER), tuple(_WITH_ENCODER)
 
@@ -45,7 +76,8 @@ def make_model(kind: str = "light", encoder: str | None = None, seed: int = 0) -
     if kind not in KINDS:
         raise InputError(f"Unknown kind {kind!r}: choose from {', '.join(KINDS)}.")
     if kind in ENCODER_KINDS:
-        return _WITH_ENCODER[kind](str(encoder or DEFAULT_ENCODER), seed)
+        default = LanguageModelClassifier.encoder if kind == "language_model" else DEFAULT_ENCODER
+        return _WITH_ENCODER[kind](str(encoder or default), seed)
     if encoder is not None:
         raise InputError(f"The kind {kind!r} uses no encoder: leave it out, or choose {', '.join(ENCODER_KINDS)}.")
     return _PLAIN[kind](seed=seed)

@@ -5,20 +5,20 @@
 # %% auto #0
 __all__ = ['PretrainedClassifier']
 
-# %% ../../nbs/toolkit/52_pretrained.ipynb #4f1525c9
+# %% ../../nbs/toolkit/52_pretrained.ipynb #fee7fc69
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from ..core.errors import InputError
 from ..data.columns import normalise_labels
 from ..data.texts import TextInputMixin, as_texts
 from ..features.encoders import class_probabilities, encoder_key, load_pretrained, load_reader
+from .base import ProbabilisticClassifier
 
-# %% ../../nbs/toolkit/52_pretrained.ipynb #8e42be1d
-class PretrainedClassifier(TextInputMixin, ClassifierMixin, BaseEstimator):
+# %% ../../nbs/toolkit/52_pretrained.ipynb #4f37a020
+class PretrainedClassifier(TextInputMixin, ProbabilisticClassifier):
     "A finished sequence classifier. Fitting loads it, and learns nothing."
 
     def __init__(self, name: str, device: str = "auto") -> None:
@@ -40,10 +40,6 @@ class PretrainedClassifier(TextInputMixin, ClassifierMixin, BaseEstimator):
     def predict_proba(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
         return class_probabilities(self.model_, self.reader_, as_texts(X), self.device)
-
-    def predict(self, X: Any) -> np.ndarray:
-        best = self.predict_proba(X).argmax(axis=1)
-        return np.asarray(self.classes_[best])
 
     def cache_key(self) -> tuple[Any, ...]:
         return encoder_key(self.name)

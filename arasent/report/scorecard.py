@@ -15,8 +15,14 @@ import pandas as pd
 
 from ..core.folders import notebooks_dir
 
-# %% ../../nbs/toolkit/34_scorecard.ipynb #ea2bdaae
-PAPERS = {"1_siarasent": "siarasent"}
+# %% ../../nbs/toolkit/34_scorecard.ipynb #401ff9fb
+PAPERS = {
+    "1_siarasent": "siarasent",
+    "2_ensembles": "ensembles",
+    "3_long_tweets": "long_tweets",
+    "4_graph": "graph",
+    "5_code_switching": "code_switching",
+}
 Key = tuple[str, str, str, str]  # paper, item, row, metric
 
 
@@ -29,10 +35,25 @@ def claims() -> dict[Key, dict[str, Any]]:
         found |= {(paper, row["item"], row["row"], row["metric"]): row for row in table.to_dict("records")}
     return found
 
-# %% ../../nbs/toolkit/34_scorecard.ipynb #6a583f6f
-_UNITS = dict.fromkeys(("accuracy", "precision", "recall", "f1", "share"), "%") | {"gain": "points", "seconds": "s"}
+# %% ../../nbs/toolkit/34_scorecard.ipynb #a2eecc30
+_UNITS = dict.fromkeys(
+    ("accuracy", "precision", "recall", "f1", "weighted-f1", "micro-f1", "share", "relative gain"), "%"
+) | {"gain": "points", "seconds": "s"}
 _UNITS |= dict.fromkeys(
-    ("deviation", "half-width", "chi-squared", "p", "kappa", "polarity", "words", "setting"), "statistic"
+    (
+        "deviation",
+        "half-width",
+        "chi-squared",
+        "p",
+        "kappa",
+        "polarity",
+        "words",
+        "setting",
+        "loss",
+        "probability",
+        "length",
+    ),
+    "statistic",
 )
 
 

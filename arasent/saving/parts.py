@@ -13,9 +13,10 @@ import numpy as np
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.decomposition import PCA
-from sklearn.linear_model import SGDClassifier
-from sklearn.naive_bayes import BernoulliNB, MultinomialNB
+from sklearn.linear_model import LogisticRegression, SGDClassifier
+from sklearn.naive_bayes import BernoulliNB, GaussianNB, MultinomialNB
 from sklearn.neighbors import KNeighborsClassifier
+from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import FeatureUnion, Pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
@@ -27,16 +28,26 @@ from ..features.embeddings import Embedder
 from ..features.emoji_vector import EmojiVector
 from ..features.encoders import load_pretrained, load_reader, quiet_transformers
 from ..features.linguistic import LinguisticFeatures
+from ..features.prompts import Prompt
 from ..features.tfidf import NgramTfidf
+from ..features.word_flags import WordFlags
+from ..features.word_inputs import WordInputs
+from ..features.word_vectors import TRAINED, VectorTable, WordVectors
 from ..models.finetune import FineTunedClassifier
 from ..models.forest import SparseForest
+from ..models.graph import GraphClassifier
+from ..models.headed import HeadedClassifier
 from ..models.hybrid import BlockScaler
 from ..models.kernel_svm import KernelSVC
+from ..models.language_model import LanguageModelClassifier
 from ..models.light import WordCharTfidf
+from ..models.stacking import StackedEnsemble
+from ..models.voting import VotingEnsemble
+from ..models.word_classifier import WordSequenceClassifier
 from ..text.cleaning import Cleaner, recipe_steps
 
-# %% ../../nbs/toolkit/53_model_parts.ipynb #8e3b90ea
-_CLASSIFIER = "classes_ n_features_in_"
+# %% ../../nbs/toolkit/53_model_parts.ipynb #bec4b23f
+_CLASSIFIER, _TRAINED = "classes_ n_features_in_", "classes_ history_ epoch_"
 PARTS: dict[str, tuple[Any, str]] = {
     "validated": (ValidatedClassifier, "classes_ held_out_ temperature_ rows_ model_"),
     "pipeline": (Pipeline, ""),
@@ -57,9 +68,22 @@ PARTS: dict[str, tuple[Any, str]] = {
     "knn": (KNeighborsClassifier, ""),
     "kernel-svc": (KernelSVC, f"{_CLASSIFIER} support_vectors_ weights_ intercept_ gamma_"),
     "forest": (SparseForest, f"{_CLASSIFIER} trees_"),
-    "fine-tuned": (FineTunedClassifier, "classes_ history_ epoch_ added_emojis_"),
+    "fine-tuned": (FineTunedClassifier, f"{_TRAINED} added_emojis_"),
+    "headed": (HeadedClassifier, f"{_TRAINED} added_emojis_ head_weights_"),
+    "graph": (GraphClassifier, f"{_TRAINED} added_emojis_ head_weights_ rows_"),
+    "logistic": (LogisticRegression, f"{_CLASSIFIER} coef_ intercept_"),
+    "gaussian-nb": (GaussianNB, f"{_CLASSIFIER} theta_ var_ class_prior_"),
+    "word-vectors": (WordVectors, "table_ width_"),
+    "voting": (VotingEnsemble, "classes_ features_ members_ accuracies_ ensemble_"),
+    "word-flags": (WordFlags, "entries_ longest_ lists_"),
+    "word-inputs": (WordInputs, "vectors_ flags_ alphabet_"),
+    "word-sequence": (WordSequenceClassifier, f"{_TRAINED} inputs_ width_ weights_"),
+    "mlp": (MLPClassifier, f"{_CLASSIFIER} coefs_ intercepts_ n_layers_ n_outputs_ out_activation_"),
+    "stack": (StackedEnsemble, "classes_ members_ combiner_"),
+    "prompt": (Prompt, "answers_ instructions_ cues_"),
+    "language-model": (LanguageModelClassifier, f"{_TRAINED} prompt_ before_ after_ answers_"),
 }
-_RECORDS: dict[str, Any] = {"score": Score, "assessment": Assessment}
+_RECORDS: dict[str, Any] = {"score": Score, "assessment": Assessment, "vector-table": VectorTable}
 _ENCODER_PARAMETERS = ("encoder", "relatedness_encoder")
 
 # %% ../../nbs/toolkit/53_model_parts.ipynb #fe76641b
@@ -70,6 +94,7 @@ class Writer:
         self.folder = folder
         self.arrays: dict[str, np.ndarray] = {}
         self._encoders: dict[str, str] = {}
+        self._templates = False
 
     def write(self, value: Any) -> Any:
         if value is None or isinstance(value, str | int | float | np.generic):
@@ -95,25 +120,30 @@ class Writer:
         if part is None:
             raise InputError(f"A {type(model).__name__} cannot be saved without pickle: save a model that train made.")
         parameters = _own_parameters(model)
-        fitted = {name: getattr(model, name) for name in PARTS[part][1].split()}
+        fitted = {} if self._templates else {name: getattr(model, name) for name in PARTS[part][1].split()}
         if part == "knn":
             fitted = {"rows": model._fit_X, "labels": model.classes_[model._y]}
         for name in parameters.keys() & _ENCODER_PARAMETERS:
             parameters[name] = self._encoder(model, str(parameters[name]))
-        written = ({name: self.write(value) for name, value in group.items()} for group in (parameters, fitted))
-        return {"part": part, **dict(zip(("parameters", "fitted"), written, strict=True))}
+        outer, self._templates = self._templates, self._templates or not isinstance(model, Pipeline | FeatureUnion)
+        written = {"part": part, "parameters": {name: self.write(value) for name, value in parameters.items()}}
+        self._templates = outer
+        return written | {"fitted": {name: self.write(value) for name, value in fitted.items()}}
 
     def _encoder(self, model: Any, source: str) -> str:
-        tuned = isinstance(model, FineTunedClassifier)
+        tuned = hasattr(model, "model_")
         key = f"{id(model)}" if tuned else source
         if key not in self._encoders:
-            reader = model.reader_ if tuned else load_reader(source)
             network = model.model_ if tuned else load_pretrained("AutoModel", source)
-            network.config.arasent_preprocessing = reader.preprocessing
+            if isinstance(model, LanguageModelClassifier):
+                tokenizer = model.tokenizer_
+            else:
+                reader = model.reader_ if tuned else load_reader(source)
+                tokenizer, network.config.arasent_preprocessing = reader.tokenizer, reader.preprocessing
             self._encoders[key] = f"encoder-{len(self._encoders) + 1}"
             with quiet_transformers():
                 network.save_pretrained(self.folder / self._encoders[key])
-                reader.tokenizer.save_pretrained(self.folder / self._encoders[key])
+                tokenizer.save_pretrained(self.folder / self._encoders[key], save_jinja_files=False)
         return self._encoders[key]
 
 # %% ../../nbs/toolkit/53_model_parts.ipynb #e794f2ad
@@ -130,6 +160,11 @@ def _own_parameters(model: Any) -> dict[str, Any]:
         return {name: value for name, value in parameters.items() if repr(value) != repr(defaults[name])}
     if parameters.get("recipe") is not None:
         parameters["recipe"] = recipe_steps(parameters["recipe"])
+    # What was read from a file is stored with the model, and the file's path is not.
+    if isinstance(model, WordVectors) and model.source not in TRAINED:
+        parameters["source"] = "saved"
+    if isinstance(model, WordFlags):
+        parameters["lexicons"] = [Path(name).name for name in np.atleast_1d(model.lexicons)]
     # These suit the run that made the model, not the runs that will use it; `estimator` is restored from `model_`.
     return {name: value for name, value in parameters.items() if name not in ("device", "cache", "estimator")}
 
@@ -171,6 +206,8 @@ class Reader:
         for name in parameters.keys() & ("steps", "transformer_list"):
             parameters[name] = [tuple(step) for step in parameters[name]]
         model = kind(**parameters)
+        if not fitted and attributes:
+            return model  # a template
         vars(model).update({name: fitted[name] for name in attributes.split()})
         match part:
             case "validated":
@@ -179,7 +216,12 @@ class Reader:
                 model.fit(fitted["rows"], fitted["labels"])
             case "embedder":
                 model.cache = False
-            case "fine-tuned":
+            case "language-model":
+                model.tokenizer_ = load_pretrained("AutoTokenizer", model.encoder)
+                model.model_ = load_pretrained("AutoModelForCausalLM", model.encoder)
+            case "fine-tuned" | "headed" | "graph":
                 model.reader_ = load_reader(model.encoder, model.recipe, model.segment, model.max_length)
-                model.model_ = load_pretrained("AutoModelForSequenceClassification", model.encoder)
+                model.model_ = load_pretrained(
+                    "AutoModel" + "ForSequenceClassification" * (part == "fine-tuned"), model.encoder
+                )
         return model

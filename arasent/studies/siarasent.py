@@ -61,9 +61,11 @@ TWINS = {
 }
 MAIN_MODELS = ("SVM baseline", *TWINS)
 
-# %% ../../nbs/1_siarasent/00_study.ipynb #0ad4d181
+# %% ../../nbs/1_siarasent/00_study.ipynb #dc3c6a62
 class StudyData(Section):
     "The corpora and splits of SiAraSent."
+
+    OTHER_CORPORA = ("second_corpus",)
 
     def polar(self, name: str) -> pd.DataFrame:
         "The positive and negative rows of a corpus."
@@ -73,11 +75,7 @@ class StudyData(Section):
     @cached_property
     def corpus(self) -> pd.DataFrame:
         name = self.settings.corpus
-        return (
-            self.polar(name)
-            if name == "sample"
-            else stratified_sample(self.load(name), self.settings.rows, self.settings.seed)
-        )
+        return self.polar(name) if name == "sample" else self.sample("corpus")
 
     @property
     def binary(self) -> bool:
@@ -131,13 +129,9 @@ class StudyData(Section):
         table = table.reindex(columns=["text", "label", "source", "sarcastic", "dialect"])
         return table[~seen_in_training(self.main_split(protocol).pooled().train.text, table.text)]
 
-# %% ../../nbs/1_siarasent/00_study.ipynb #0b92e50e
+# %% ../../nbs/1_siarasent/00_study.ipynb #accef227
 class Study(StudyData):
     "The models of SiAraSent, under one notebook's settings."
-
-    @property
-    def segment(self) -> bool | None:
-        return {"auto": None, "yes": True, "no": False}[self.settings.segment]
 
     def ngram_model(self, classifier: str = "svc", max_n: int = 3, emojis: bool = False) -> Pipeline:
         return ngram_model(classifier, max_n, emojis, self.settings.min_df, self.settings.ngrams, self.settings.seed)

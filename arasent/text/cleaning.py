@@ -4,9 +4,10 @@
 
 # %% auto #0
 __all__ = ['NEGATORS', 'STEPS', 'RECIPES', 'normalise_unicode', 'remove_metadata', 'remove_hashtags', 'unpack_hashtags',
-           'remove_diacritics', 'collapse_stretching', 'arabic_forms', 'normalise_letters', 'keep_arabic',
-           'keep_arabic_and_emojis', 'collapse_spaces', 'stop_words', 'remove_stop_words', 'stem_words',
-           'mark_negation', 'recipe_steps', 'clean', 'Cleaner', 'duplicate_keys', 'is_corrupt']
+           'remove_diacritics', 'collapse_stretching', 'arabic_forms', 'normalise_alef', 'normalise_letters',
+           'keep_arabic', 'keep_arabic_and_emojis', 'collapse_spaces', 'remove_punctuation', 'stop_words',
+           'remove_stop_words', 'remove_written_stop_words', 'stem_words', 'mark_negation', 'recipe_steps', 'clean',
+           'Cleaner', 'duplicate_keys', 'is_corrupt']
 
 # %% ../../nbs/1_siarasent/02_preprocessing.ipynb #28b1082e
 import re
@@ -80,6 +81,11 @@ def arabic_forms(text: str) -> str:
     return _replace(text, "کیېھہۃٱ", "كييههةا")
 
 
+def normalise_alef(text: str) -> str:
+    "Fold the variants of alef alone."
+    return _replace(text, "أإآ", "ااا")
+
+
 def normalise_letters(text: str) -> str:
     "Fold the variants of alef, yeh and teh marbuta."
     return _replace(arabic_forms(text), "أإآىة", "ااايه")
@@ -103,6 +109,12 @@ def collapse_spaces(text: str) -> str:
     "Leave one space between words."
     return " ".join(text.split())
 
+# %% ../../nbs/1_siarasent/02_preprocessing.ipynb #b59ab344
+def remove_punctuation(text: str) -> str:
+    "Put a space in the place of each punctuation mark, in any script."
+    marks = (sign for sign in set(text) if unicodedata.category(sign).startswith("P"))
+    return text.translate(dict.fromkeys(map(ord, marks), " "))
+
 # %% ../../nbs/1_siarasent/02_preprocessing.ipynb #cab4462e
 NEGATORS = frozenset(
     {"لا", "لم", "لن", "ما", "ليس", "ليست", "لست", "لسنا", "ليسوا", "غير", "بدون", "بلا"}  # standard
@@ -123,6 +135,12 @@ def remove_stop_words(text: str) -> str:
     "Drop function words, but no negator."
     stops = stop_words()
     return " ".join([word for word in text.split() if word not in stops])
+
+
+def remove_written_stop_words(text: str) -> str:
+    "The same for a text that is not folded, whose other words stay as they were written."
+    stops = stop_words()
+    return " ".join([word for word in text.split() if normalise_letters(remove_diacritics(word)) not in stops])
 
 # %% ../../nbs/1_siarasent/02_preprocessing.ipynb #9cd28718
 @cache
@@ -152,12 +170,21 @@ STEPS: dict[str, Callable[[str], str]] = {
         *(normalise_unicode, remove_metadata, remove_hashtags, unpack_hashtags, remove_diacritics, collapse_stretching),
         *(arabic_forms, normalise_letters, remove_emojis, space_emojis, keep_arabic, keep_arabic_and_emojis),
         *(collapse_spaces, remove_stop_words, stem_words, mark_negation),
+        *(normalise_alef, remove_punctuation, remove_written_stop_words),
     )
 }
 _BODY = ("normalise_unicode", "remove_metadata", "remove_diacritics", "unpack_hashtags")
 _PLAIN = (*_BODY, "arabic_forms", "collapse_stretching")
 _FOLDED = (*_BODY, "normalise_letters", "collapse_stretching")
 _STEMMED = ("remove_stop_words", "stem_words", "mark_negation")
+_UNTAGGED = (
+    *_BODY[:-1],
+    "remove_hashtags",
+    "normalise_letters",
+    "collapse_stretching",
+    "keep_arabic",
+    "remove_stop_words",
+)
 RECIPES = {
     "stems": (*_FOLDED, "keep_arabic", *_STEMMED),
     "stems+emojis": (*_FOLDED, "keep_arabic_and_emojis", *_STEMMED),
@@ -165,6 +192,11 @@ RECIPES = {
     "folded": (*_FOLDED, "space_emojis", "collapse_spaces"),
     "tweet": (*_PLAIN, "collapse_spaces"),
     "tweet-no-emojis": (*_PLAIN, "remove_emojis", "collapse_spaces"),
+    # The other papers' recipes, which their own data notebooks explain.
+    "ensembles-words": _UNTAGGED,
+    "ensembles": (*_UNTAGGED, "stem_words"),
+    "sanitised": ("normalise_unicode", "remove_punctuation", "remove_written_stop_words"),
+    "graph": ("normalise_unicode", "remove_diacritics", "normalise_alef", "collapse_spaces"),
 }
 
 # %% ../../nbs/1_siarasent/02_preprocessing.ipynb #c244b17a
