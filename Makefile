@@ -2,15 +2,23 @@ PYTHON ?= python3
 BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: demo test lint export lab sinatools
+NOTEBOOKS := $(wildcard nbs/[0-9]*) nbs/toolkit nbs/index.ipynb
+
+.PHONY: demo test pytest lint export lab sinatools $(NOTEBOOKS)
 
 demo: .venv/ready
 	$(BIN)/arasent reproduce
 
-# nbdev_test hangs with workers once joblib has used some.
+# Two jobs at a time, with one thread each.
 test: lint sinatools
-	$(BIN)/nbdev_test --n_workers 0
+	OMP_NUM_THREADS=1 $(MAKE) --jobs 2 pytest $(NOTEBOOKS)
+
+pytest:
 	$(BIN)/pytest
+
+# nbdev_test hangs with workers once joblib has used some.
+$(NOTEBOOKS):
+	$(BIN)/nbdev_test --n_workers 0 --path $@
 
 lint: .venv/ready
 	$(BIN)/pytest -q tests/test_project.py::test_the_export_is_fresh

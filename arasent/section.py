@@ -121,7 +121,7 @@ class Section:
         )
         return stratified_sample(table[~table.label.isin(without)], rows, self.settings.seed)
 
-    def title(self, name: str) -> str:
+    def name_of(self, name: str) -> str:
         "What a parameter names, so that no stand-in appears under the paper's name."
         return shown(getattr(self.settings, name))
 

@@ -4,9 +4,10 @@
 
 # %% auto #0
 __all__ = ['data_dir', 'cache_dir', 'package_dir', 'checkout_dir', 'notebooks_dir', 'recorded_dir', 'asset', 'atomic_path',
-           'write_bytes']
+           'file_digest', 'write_bytes']
 
-# %% ../../nbs/toolkit/02_folders.ipynb #dee6b031
+# %% ../../nbs/toolkit/02_folders.ipynb #e114a4a6
+import hashlib
 import os
 import shutil
 import tempfile
@@ -71,6 +72,12 @@ def atomic_path(target: Path | str) -> Iterator[Path]:
         if previous.exists() and not target.exists():
             previous.rename(target)
         shutil.rmtree(staging, ignore_errors=True)
+
+
+def file_digest(path: Path) -> str:
+    "The SHA-256 of a file."
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def write_bytes(target: Path, content: bytes) -> None:

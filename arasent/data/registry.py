@@ -5,8 +5,7 @@
 # %% auto #0
 __all__ = ['HOST', 'Resource', 'resources', 'fetch']
 
-# %% ../../nbs/toolkit/13_registry.ipynb #d08d6ef6
-import hashlib
+# %% ../../nbs/toolkit/13_registry.ipynb #2cd006c3
 import sys
 import tomllib
 from dataclasses import dataclass, field
@@ -14,7 +13,7 @@ from functools import cache
 from pathlib import Path, PurePosixPath
 
 from ..core.errors import InputError, MissingResourceError
-from ..core.folders import asset, data_dir
+from ..core.folders import asset, data_dir, file_digest
 
 # %% ../../nbs/toolkit/13_registry.ipynb #2d1dddce
 @dataclass(frozen=True)
@@ -89,7 +88,7 @@ def fetch(name: str) -> Path:
         target = resource.local(path)
         if not target.is_file():
             _download(resource, path)
-        elif checksum and hashlib.sha256(target.read_bytes()).hexdigest() != checksum:
+        elif checksum and file_digest(target) != checksum:
             raise MissingResourceError(
                 f"{target} is not the published file: move it away, and it will be downloaded again."
             )

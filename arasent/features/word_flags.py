@@ -5,9 +5,10 @@
 # %% auto #0
 __all__ = ['FLAGS', 'CUES', 'cue_words', 'polar_entries', 'WordFlags', 'entries_in']
 
-# %% ../../nbs/5_code_switching/03_word_features.ipynb #119b3f5f
+# %% ../../nbs/5_code_switching/03_word_features.ipynb #b0798196
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from functools import cache, lru_cache
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -46,16 +47,17 @@ def _phrases(words: Sequence[str], start: int, entries: Container[str], longest:
     if word := _known(words[start], entries):
         yield start + 1, word
 
-# %% ../../nbs/5_code_switching/03_word_features.ipynb #7edf3db2
+# %% ../../nbs/5_code_switching/03_word_features.ipynb #c812bd60
 @lru_cache(maxsize=8)
-def _entries(lexicon: tuple[tuple[str, float], ...]) -> dict[str, int]:
-    spelt = ((" ".join(_spellings(token.written)[0] for token in tokenise(word, 2)), sign) for word, sign in lexicon)
+def _entries(name: str, changed: int) -> dict[str, int]:
+    rows = load_lexicon(name).itertuples(index=False)
+    spelt = ((" ".join(_spellings(token.written)[0] for token in tokenise(word, 2)), sign) for word, sign in rows)
     return {entry: int(np.sign(sign)) for entry, sign in spelt if entry and abs(sign) > 0}
 
 
 def polar_entries(name: str) -> dict[str, int]:
     "The positive (1) and negative (-1) words and phrases of a lexicon, spelt as they are matched."
-    return _entries(tuple(load_lexicon(name).itertuples(index=False, name=None)))
+    return _entries(name, Path(name).stat().st_mtime_ns if Path(name).is_file() else 0)
 
 # %% ../../nbs/5_code_switching/03_word_features.ipynb #3c643708
 FLAGS = (

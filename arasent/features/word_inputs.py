@@ -5,18 +5,19 @@
 # %% auto #0
 __all__ = ['WINDOW', 'LETTERS', 'word_states', 'WordWindows', 'WordInputs']
 
-# %% ../../nbs/5_code_switching/04_embeddings.ipynb #1079a74b
+# %% ../../nbs/5_code_switching/04_embeddings.ipynb #d0c33db8
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache
 from itertools import chain
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, clone
+from sklearn.preprocessing import normalize
 
 from ..core.cache import cached
 from ..core.devices import choose_device
@@ -107,19 +108,13 @@ class WordInputs(BaseEstimator):
         words = [[token.word for token in whole[owner][cut]] for owner, cut in cuts]
         numbers = {letter: number for number, letter in enumerate(self.alphabet_, 2)}  # 0 pads, and 1 is unknown
 
-        @cache
-        def spell(word: str) -> list[int]:
-            return [numbers.get(letter, 1) for letter in word[:LETTERS]] + [0] * (LETTERS - len(word))
-
-        @cache
-        def vector(word: str) -> NDArray[np.float32]:
-            found = self.vectors_.transform([word])[0]
-            return np.asarray(found / (np.linalg.norm(found) or 1))
-
-        arrays = {
-            name: [np.array([read(word) for word in one]) for one in words]
-            for name, read in (("letters", spell), ("static", vector))
-        }
+        places, distinct = pd.factorize(np.array(list(chain.from_iterable(words)), dtype=object))
+        letters = [
+            [numbers.get(letter, 1) for letter in word[:LETTERS]] + [0] * (LETTERS - len(word)) for word in distinct
+        ]
+        tables = {"letters": np.array(letters), "static": normalize(self.vectors_.transform(distinct))}
+        ends = np.cumsum([len(one) for one in words])[:-1]
+        arrays = {name: np.split(table[places], ends) for name, table in tables.items()}
         arrays["contextual"] = word_states(words, self.encoder, self.device, self.cache)
         flags = [self.flags_.flags(one) if self.flags_ else np.zeros((len(one), len(FLAGS)), bool) for one in whole]
         arrays["flags"] = [flags[owner][cut] for owner, cut in cuts]

@@ -54,8 +54,8 @@ def _key() -> str:
 
 
 def without_key(text: str) -> str:
-    "A text from a service, less any copy of the key."
-    return text.replace(_key(), "[key]") if _key() else text
+    "A text from a service, less any copy of the key. A placeholder of a few letters is no secret, and may be a word."
+    return text.replace(_key(), "[key]") if len(_key()) > 8 else text
 
 # %% ../../nbs/5_code_switching/11_endpoint.ipynb #0168c2b8
 @contextmanager

@@ -20,7 +20,7 @@ from ..core.devices import choose_device
 from ..core.errors import InputError, MissingResourceError, require
 from ..core.fingerprints import fingerprint
 from ..data.texts import TextInputMixin, as_texts
-from ..features.encoders import encoder_key, quiet_transformers
+from ..features.encoders import encoder_key, load_pretrained
 from ..text.cleaning import clean
 from ..text.emojis import extract_emojis
 from ..text.lexicons import lookup_form, word_polarities
@@ -88,17 +88,10 @@ _MAX_TOKENS, _BATCH = 256, 32
 
 
 def _load_translator(name: str) -> tuple[Any, Any]:
-    transformers = require("transformers", "neural")
     try:
-        with quiet_transformers():
-            model = transformers.AutoModelForSeq2SeqLM.from_pretrained(name, trust_remote_code=False)
-            tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
-    except Exception as error:  # the hub, the tokenizers and safetensors share no narrower class
-        reason = str(error).strip().partition("\n")[0][:120]
-        raise MissingResourceError(
-            f"Cannot load the translator {name!r} ({reason}): name a "
-            "sequence-to-sequence model that you can reach, or pass translator=None to leave the text untranslated."
-        ) from None
+        model, tokenizer = load_pretrained("AutoModelForSeq2SeqLM", name), load_pretrained("AutoTokenizer", name)
+    except MissingResourceError as error:
+        raise MissingResourceError(f"{error}; or pass translator=None to leave the text untranslated.") from None
     vocabulary = tokenizer.get_vocab()
     for english in _LANGUAGE_CODES.keys() & vocabulary.keys():
         tokenizer.src_lang = _LANGUAGE_CODES[english]

@@ -5,8 +5,7 @@
 # %% auto #0
 __all__ = ['FORMAT_VERSION', 'check_model_folder', 'save_model', 'load_model']
 
-# %% ../../nbs/toolkit/54_model_folders.ipynb #116ee767
-import hashlib
+# %% ../../nbs/toolkit/54_model_folders.ipynb #d519ad4f
 import json
 import os
 import re
@@ -17,7 +16,7 @@ from safetensors import SafetensorError
 from safetensors.numpy import load_file, save
 
 from ..core.errors import InputError
-from ..core.folders import atomic_path
+from ..core.folders import atomic_path, file_digest
 from ..models.pretrained import PretrainedClassifier
 from .parts import Reader, Writer
 
@@ -29,11 +28,6 @@ def _files(folder: Path) -> list[str]:
     "Everything but the manifest, and the notes that file managers leave."
     paths = (path for path in folder.rglob("*") if not path.is_dir() and path.name not in (".DS_Store", "Thumbs.db"))
     return sorted({path.relative_to(folder).as_posix() for path in paths} - {_MANIFEST})
-
-
-def _digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _manifest(folder: Path) -> dict[str, Any]:
@@ -78,7 +72,7 @@ def save_model(model: Any, folder: str | Path) -> None:
                 json.dumps(writer.write(model), ensure_ascii=False), "utf-8", "backslashreplace"
             )
             (draft / "arrays.safetensors").write_bytes(save(writer.arrays))
-            files = {name: _digest(draft / name) for name in _files(draft)}
+            files = {name: file_digest(draft / name) for name in _files(draft)}
             manifest = {"format_version": FORMAT_VERSION, "labels": model.classes_.tolist(), "files": files}
             (draft / _MANIFEST).write_text(json.dumps(manifest, indent=1), "utf-8")
     except OSError as error:
@@ -88,7 +82,7 @@ def save_model(model: Any, folder: str | Path) -> None:
 def _load_saved(folder: Path) -> Any:
     files, present = _manifest(folder)["files"], _files(folder)
     for name in dict.fromkeys(["model.json", "arrays.safetensors", *files]):
-        if name not in present or _digest(folder / name) != files.get(name):
+        if name not in present or file_digest(folder / name) != files.get(name):
             fault = "has changed" if name in present else "is missing"
             raise InputError(f"The model in {folder} is damaged: {name} {fault}. Copy the folder again, or retrain.")
     try:

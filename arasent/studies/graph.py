@@ -62,7 +62,8 @@ class Study(Section):
 
     def results(self, name: str, protocol: str) -> list[Result]:
         "A model's result for each seed. The first seed's graph models are kept, for a closer look."
-        seeds = min(self.settings.graph_seeds, self.settings.multilingual_seeds if name == MULTILINGUAL else 99)
+        seeds = self.settings.graph_seeds
+        seeds = min(seeds, self.settings.multilingual_seeds) if name == MULTILINGUAL else seeds
         return [
             evaluate(*self.trial(name, protocol, repeat), keep=name in (HYBRID, MEMORY) and not repeat)
             for repeat in range(seeds)

@@ -6,8 +6,7 @@
 __all__ = ['TAGS', 'CONTENT_TAGS', 'ANALYSERS', 'count_words', 'Analysis', 'universal_tag', 'Analyser', 'spellings', 'Farahidi',
            'find_affixes', 'find_pattern', 'SinaTools', 'make_analyser']
 
-# %% ../../nbs/1_siarasent/08_morphology.ipynb #eb1b1f23
-import hashlib
+# %% ../../nbs/1_siarasent/08_morphology.ipynb #b23b1100
 import pickle
 import re
 import unicodedata
@@ -27,6 +26,7 @@ from sklearn.base import BaseEstimator
 
 from ..core.cache import cached_items
 from ..core.errors import InputError, MissingResourceError, require
+from ..core.folders import file_digest
 from .cleaning import clean, normalise_letters, remove_diacritics
 
 # %% ../../nbs/1_siarasent/08_morphology.ipynb #e0488b9e
@@ -225,8 +225,7 @@ def _sinatools_files() -> list[Path]:
 @cache
 def _digest(file: Path, size: int, modified: int) -> str:
     "Size and time are arguments so that a file that has changed is read again."
-    with file.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()
+    return file_digest(file)
 
 # %% ../../nbs/1_siarasent/08_morphology.ipynb #9a27a977
 class SinaTools(Analyser):
