@@ -12,10 +12,12 @@ import pytest
 from arasent import ArasentError, InputError
 from arasent.cli import main
 from arasent.core.folders import asset, notebooks_dir, recorded_dir
+from arasent.evaluation.results import evaluate
 from arasent.profiles import PARAMETERS, PROFILES
 from arasent.report.runs import notebook_cells, section_names
 from arasent.report.scorecard import claims
 from arasent.section import Section, check_export, output_folder
+from arasent.studies import code_switching, ensembles, graph, long_tweets
 from arasent.studies.siarasent import Study
 
 CLASSIFIERS = notebooks_dir() / "1_siarasent/06_classifiers.ipynb"
@@ -88,6 +90,22 @@ def test_the_paper_profiles_neural_rows_run_with_a_tiny_encoder(tmp_path, tiny_e
     assert marbert.predicted.tolist() == ensemble.predicted.tolist() and len(marbert.predicted) > 10
 
 
+def test_the_other_papers_run_under_the_paper_profile_with_small_models(tmp_path, tiny_encoder, tiny_chat_model):
+    (tmp_path / "words.vec").write_text("2 2\nالخدمة 1 0\nجدا 0 1\n", "utf-8")
+    small = {"corpus": "sample", "rows": 60, "word_lexicons": "sample", "language_model": tiny_chat_model}
+    small |= dict.fromkeys(("encoder", "multilingual_encoder", "contextual_encoder"), tiny_encoder)
+    small |= dict.fromkeys(("word_vectors", "fasttext"), str(tmp_path / "words.vec"))
+    given = {"profile": "paper", "out": tmp_path / "run", **small}
+    panel = ensembles.Study("2_ensembles/07_repeats", given).panel("artwitter", "clean", "word vectors", tuned=False)
+    assert len(panel.results) == 18
+    assert len(long_tweets.Study("3_long_tweets/04_learning_rates", given).sweep("sanad", "clean")) == 4
+    (result,) = graph.Study("4_graph/04_hybrid", given).results(graph.HYBRID, "published")
+    assert len(result.history) == 50 and result.history[-1]["learning_rate"] < result.history[0]["learning_rate"]
+    study = code_switching.Study("5_code_switching/06_training", given)
+    assert evaluate(study.model("Hybrid-Transformer", "lstm", 1, "clean"), study.split("clean")).history
+    assert len(study.local_result("cues", "published", tuned=True).predicted) == len(study.split("published").test)
+
+
 @pytest.mark.parametrize("name", section_names())
 def test_no_notebook_reuses_a_parameters_name(name):
     "On a second Run All, such a variable would be read as the parameter."
@@ -111,7 +129,11 @@ def test_the_committed_run_is_whole_and_answers_every_claim():
         "MARBERT",
         "Ensemble",
         "two annotators",
+        "annotators",
+        "Gemini-1.5-pro, zero-shot, guidelines",
+        "GPT-4o, fine-tuned, cues",
     }
+    card = card.loc["siarasent"]
     items = set(card.index.get_level_values("item"))
     assert {f"table-{n}" for n in range(1, 10)} | {f"figure-{n}" for n in range(1, 9)} <= items
     classical = card.query("item in ('table-2', 'table-3')")
@@ -120,6 +142,20 @@ def test_the_committed_run_is_whole_and_answers_every_claim():
         and classical.stand_ins.isna().all()
         and classical.filter(regex="_low|_high").notna().all(axis=None)
     )
+
+
+@pytest.mark.parametrize(
+    ("paper", "tables", "figures"),
+    [
+        ("ensembles", range(1, 10), [1]),
+        ("long_tweets", range(2, 6), range(1, 10)),
+        ("graph", [1, 2], range(1, 8)),
+        ("code_switching", range(1, 5), [1, 2]),
+    ],
+)
+def test_the_committed_run_has_each_papers_tables_and_figures(paper, tables, figures):
+    names = {path.name for path in (recorded_dir() / paper).glob("*/*")}
+    assert {f"table-{n}.csv" for n in tables} | {f"figure-{n}.png" for n in figures} <= names
 
 
 def test_the_committed_results_hold_no_arabic_text():

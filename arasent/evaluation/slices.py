@@ -5,27 +5,27 @@
 # %% auto #0
 __all__ = ['score_slices', 'emoji_slices']
 
-# %% ../../nbs/1_siarasent/21_errors.ipynb #504d7b45
+# %% ../../nbs/1_siarasent/21_errors.ipynb #741cd582
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from .metrics import score
+from .metrics import largest_class, score
 from .results import Result
 from ..features.emoji_vector import DIMENSIONS, EmojiVector
 
 # %% ../../nbs/1_siarasent/21_errors.ipynb #99576f1b
 def score_slices(results: Mapping[str, Result], slices: Mapping[str, Any]) -> pd.DataFrame:
     "For each slice that has rows: their number, the majority baseline, and each model's accuracy."
-    table = {}
+    table: dict[str, dict[str, Any]] = {}
     for name, mask in slices.items():
         if (chosen := np.asarray(mask, dtype=bool)).any():
             truth = next(iter(results.values())).truth[chosen]
             table[name] = {
                 "texts": len(truth),
-                "largest class": 100 * pd.Series(truth).value_counts().max() / len(truth),
+                "largest class": largest_class(truth).value,
             }
             table[name] |= {model: score(truth, result.predicted[chosen]) for model, result in results.items()}
     return pd.DataFrame.from_dict(table, orient="index").rename_axis("slice")

@@ -17,7 +17,7 @@ from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
 from ..data.texts import TextInputMixin, as_texts
-from .metrics import Score, score
+from .metrics import Score, largest_class, score
 from .splits import as_pair, make_split
 from ..models.base import ProbabilisticClassifier, labelled
 from ..models.light import light_model
@@ -39,8 +39,7 @@ class Assessment(NamedTuple):
 
 def assess(truth: Any, predicted: Any) -> Assessment:
     "Score predictions."
-    commonest = [pd.Series(truth).mode()[0]] * len(truth)
-    return Assessment(len(truth), score(truth, predicted), score(truth, predicted, "f1"), score(truth, commonest))
+    return Assessment(len(truth), score(truth, predicted), score(truth, predicted, "f1"), largest_class(truth))
 
 # %% ../../nbs/toolkit/51_validated.ipynb #e69c5353
 def class_scores(model: Any, texts: list[str]) -> np.ndarray:

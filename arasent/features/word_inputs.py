@@ -5,11 +5,13 @@
 # %% auto #0
 __all__ = ['WINDOW', 'LETTERS', 'word_states', 'WordWindows', 'WordInputs']
 
-# %% ../../nbs/5_code_switching/04_embeddings.ipynb #d0c33db8
+# %% ../../nbs/5_code_switching/04_embeddings.ipynb #e4b5ce62
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from functools import lru_cache
+from itertools import chain, groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, Self
 
@@ -43,13 +45,21 @@ def word_states(
     windows = reader.wrap([[piece for word in sentence for piece in spelt[word]] for sentence in sentences])
     before, after = map(len, reader.specials())
     states = token_states(model, windows, key=[encoder_key(encoder), "whole"] if cache else None)
-    pieces = np.concatenate([rows[before : len(rows) - after] for rows in states], dtype=np.float32)
-    counts = np.array([len(spelt[word]) for sentence in sentences for word in sentence])
-    means = np.add.reduceat(pieces, counts.cumsum() - counts) / counts[:, None]
-    return np.split(means.astype(np.float16), np.cumsum([len(sentence) for sentence in sentences])[:-1])
+    found = []
+    for owner, own in groupby(zip(windows.owners, states, strict=True), key=itemgetter(0)):
+        pieces = np.concatenate([rows[before : len(rows) - after] for _, rows in own], dtype=np.float32)
+        counts = np.array([len(spelt[word]) for word in sentences[owner]])
+        found.append((np.add.reduceat(pieces, counts.cumsum() - counts) / counts[:, None]).astype(np.float16))
+    return found
 
-# %% ../../nbs/5_code_switching/04_embeddings.ipynb #7b86cb38
+# %% ../../nbs/5_code_switching/04_embeddings.ipynb #a726aec1
 WINDOW, LETTERS = 128, 16
+
+
+@lru_cache(maxsize=2)
+def _recent_states(sentences: tuple[tuple[str, ...], ...], key: tuple[Any, ...], device: str, cache: bool) -> Any:
+    "The members of an ensemble ask for the same training and validation rows in turn."
+    return word_states(sentences, key[0], device, cache)
 
 
 @dataclass(frozen=True)
@@ -115,7 +125,7 @@ class WordInputs(BaseEstimator):
         tables = {"letters": np.array(letters), "static": normalize(self.vectors_.transform(distinct))}
         ends = np.cumsum([len(one) for one in words])[:-1]
         arrays = {name: np.split(table[places], ends) for name, table in tables.items()}
-        arrays["contextual"] = word_states(words, self.encoder, self.device, self.cache)
+        arrays["contextual"] = _recent_states(tuple(map(tuple, words)), self.cache_key(), self.device, self.cache)
         flags = [self.flags_.flags(one) if self.flags_ else np.zeros((len(one), len(FLAGS)), bool) for one in whole]
         arrays["flags"] = [flags[owner][cut] for owner, cut in cuts]
         return WordWindows(words, np.array([owner for owner, _ in cuts], dtype=np.intp), arrays)

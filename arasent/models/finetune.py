@@ -8,7 +8,7 @@ __all__ = ['FineTunedClassifier']
 # %% ../../nbs/1_siarasent/14_finetuning.ipynb #3043c640
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
 from typing import Any, Self
@@ -19,12 +19,11 @@ from sklearn.utils.validation import check_is_fitted
 
 from ..core.devices import choose_device, on_device, seeded
 from ..core.errors import InputError
-from ..data.texts import TextInputMixin, as_texts
+from ..data.texts import as_texts
 from arasent.features.encoders import (
     LONG_TEXTS,
     MINILM,
     TextReader,
-    Windows,
     class_probabilities,
     encoder_key,
     load_encoder,
@@ -33,13 +32,13 @@ from arasent.features.encoders import (
     shortcuts,
 )
 from ..features.states import top_layers
-from .base import ProbabilisticClassifier, class_numbers, find_classes, labelled
-from .training import Examples, Training, best_epoch, check_number, train
+from .neural import NeuralClassifier
+from .training import Examples, check_number
 from .vocabulary import add_tokens, missing_emojis, training_rows
 
-# %% ../../nbs/1_siarasent/14_finetuning.ipynb #a6b409fe
+# %% ../../nbs/1_siarasent/14_finetuning.ipynb #333ec518
 @dataclass(eq=False, repr=False)
-class FineTunedClassifier(TextInputMixin, ProbabilisticClassifier):
+class FineTunedClassifier(NeuralClassifier):
     """An encoder with transformers' head on [CLS], trained end to end from raw texts. See also `Training`.
 
     Emojis that the encoder lacks get a token when at least `min_emoji_count` training texts hold them (`None`: never).
@@ -74,23 +73,20 @@ class FineTunedClassifier(TextInputMixin, ProbabilisticClassifier):
 
     def fit(self, X: Any, y: Any, validation: tuple[Any, Any] | None = None) -> Self:
         "Train. With `validation`, a pair of texts and labels, stop early and keep the best epoch."
-        training = self._checked()
-        parts = [labelled(X, y), *([labelled(*validation)] if validation else [])]
-        self.classes_ = find_classes(parts[0][1])
-        numbers = [class_numbers(labels, self.classes_) for _, labels in parts]
-        training = replace(training, warmup_steps=min(len(numbers[0]) // (10 * self.batch_size), 100) * self.warmup)
+        self._check()
+        parts, training = self._parts(X, y, validation), self._training()
+        training = replace(training, warmup_steps=min(len(parts[0][0]) // (10 * self.batch_size), 100) * self.warmup)
         new_ids = self._start(parts[0][0])
         with on_device(self.model_, self.device) as device, self._reading(self.trained_layers) as reader:
             windows = [reader.windows(texts) for texts, _ in parts]
-            examples, *checks = (self._examples(w, n[w.owners]) for w, n in zip(windows, numbers, strict=True))
-            self.rows_ = len(examples.labels)
+            examples = [self._examples(found, numbers) for found, (_, numbers) in zip(windows, parts, strict=True)]
+            self.rows_ = len(examples[0].labels)
             with seeded(self.seed, device):
                 network = self._network(self.model_).to(device)
             ids = new_ids if self.freeze_embeddings else set(chain.from_iterable(windows[0].ids))
             with self._learning(network, ids, device):
-                self.history_ = train(network, examples, training, checks[0] if checks else None, [self, parts])
-                self._finish(network, examples)
-        self.epoch_ = best_epoch(self.history_) if self.patience else len(self.history_)
+                self._train(network, examples, training, parts)
+                self._finish(network, examples[0])
         return self
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
@@ -105,13 +101,12 @@ class FineTunedClassifier(TextInputMixin, ProbabilisticClassifier):
         "What the model depends on besides the parameters."
         return encoder_key(self.encoder)
 
-    def _checked(self) -> Training:
+    def _check(self) -> None:
         for name in ("layers", "trained_layers", "min_emoji_count"):
             if getattr(self, name) is not None:
                 check_number(name, getattr(self, name), 1)
         if self.long_texts not in LONG_TEXTS:
             raise InputError(f"Unknown long_texts {self.long_texts!r}: choose from {', '.join(LONG_TEXTS)}.")
-        return Training(**{one.name: getattr(self, one.name) for one in fields(Training) if hasattr(self, one.name)})
 
     def _start(self, texts: list[str]) -> list[int]:
         "Load the reader and the network, and return the ids of the emojis that were added to them."
@@ -140,9 +135,8 @@ class FineTunedClassifier(TextInputMixin, ProbabilisticClassifier):
         model, cls_only = self.model_, getattr(getattr(network, "head", None), "cls_only", True)
         with ExitStack() as undo:
             undo.callback(model.set_attn_implementation, model.config._attn_implementation)
-            if (
-                device.type == "cpu"
-            ):  # there, the fused kernel is slow to differentiate and cannot use our dropout masks
+            # On a CPU, the fused attention kernel is slow to differentiate and cannot use our dropout masks.
+            if device.type == "cpu":
                 model.set_attn_implementation("eager")
             if not self.trained_layers:
                 if self.freeze_embeddings:
@@ -160,9 +154,6 @@ class FineTunedClassifier(TextInputMixin, ProbabilisticClassifier):
 
     def _network(self, encoder: Any) -> Any:
         return encoder
-
-    def _examples(self, windows: Windows, numbers: NDArray[np.intp]) -> Examples:
-        return Examples(numbers, windows.batch, windows.lengths)
 
     def _finish(self, network: Any, examples: Examples) -> None:
         "Keep whatever else prediction needs."

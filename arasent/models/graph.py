@@ -42,8 +42,10 @@ class GraphClassifier(HeadedClassifier):
         return MemoryGraphHead(width, classes, min(self.bank_size, self.rows_), self.neighbours, self.threshold)
 
     def _examples(self, windows: Windows, numbers: NDArray[np.intp]) -> Examples:
-        torch, places = require("torch", "neural"), np.random.default_rng(self.seed).permutation(len(numbers))
-        return Examples(numbers, lambda rows: windows.batch(rows) | {"rows": torch.tensor(places[rows])})
+        torch, places = require("torch", "neural"), np.random.default_rng(self.seed).permutation(len(windows.ids))
+        return Examples(
+            numbers[windows.owners], lambda rows: windows.batch(rows) | {"rows": torch.tensor(places[rows])}
+        )
 
     def _finish(self, network: Any, examples: Examples) -> None:
         if self.head == "memory":

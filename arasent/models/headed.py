@@ -17,6 +17,7 @@ from ..core.devices import choose_device, seeded
 from ..core.errors import InputError, require
 from ..features.encoders import TextReader, load_encoder, pool_windows, shortcuts
 from .finetune import FineTunedClassifier
+from .neural import weights_of, with_weights
 from .training import Examples
 
 # %% ../../nbs/3_long_tweets/03_model.ipynb #db33edc9
@@ -51,17 +52,16 @@ class HeadedClassifier(FineTunedClassifier):
         return load_encoder("AutoModel", self.encoder, self.layers)
 
     def _finish(self, network: Any, examples: Examples) -> None:
-        self.head_weights_ = {name: tensor.cpu().numpy() for name, tensor in network.head.state_dict().items()}
+        self.head_weights_ = weights_of(network.head)
 
     def _probabilities(self, reader: TextReader, texts: list[str]) -> NDArray[np.float64]:
         torch, device = require("torch", "neural"), choose_device(self.device)
         with seeded(0, device):
             network = self._network(self.model_)
-        network.head.load_state_dict({name: torch.tensor(array) for name, array in self.head_weights_.items()})
+        with_weights(network.head, self.head_weights_)
         with shortcuts(network.to(device).eval(), device, self.mixed_precision, network.head.cls_only):
             vectors = torch.tensor(pool_windows(network.read, reader, texts, device, self.mixed_precision))
-        with torch.no_grad():
-            scores = torch.cat([network.head(batch.to(device)) for batch in vectors.split(self.batch_size)])
+        scores = torch.cat([network.head(batch.to(device)) for batch in vectors.split(self.batch_size)])
         return np.asarray(softmax(scores.cpu().double().numpy(), axis=1))
 
 # %% ../../nbs/3_long_tweets/03_model.ipynb #5537d307

@@ -35,8 +35,9 @@ def _hybrid(third: str, encoder: str, seed: int) -> Any:
 
 
 def _graph(encoder: str, seed: int) -> Any:
-    own = {"recipe": "tweet", "long_texts": "windows", "min_emoji_count": 5, "batch_size": 32, "learning_rate": 5e-5}
-    return GraphClassifier(encoder, seed=seed, **GRAPH_TRAINING | own | {"epochs": 10, "patience": 3})
+    model = GraphClassifier(encoder, seed=seed, **GRAPH_TRAINING)
+    model.set_params(recipe="tweet", long_texts="windows", min_emoji_count=5)
+    return model.set_params(batch_size=32, learning_rate=5e-5, epochs=10, patience=3)
 
 
 def _word_network(network: str, encoder: str, seed: int) -> Any:

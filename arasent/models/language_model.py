@@ -18,18 +18,17 @@ from sklearn.base import clone
 
 from ..core.devices import on_device
 from ..core.errors import InputError, require
-from ..data.texts import TextInputMixin, as_texts
+from ..data.texts import as_texts
 from ..features.encoders import Windows, encoder_key, load_pretrained, pool_windows
 from ..features.prompts import Prompt
-from .base import ProbabilisticClassifier, class_numbers, find_classes, labelled
-from .training import Examples, Training, best_epoch, train
+from .neural import NeuralClassifier
 
-# %% ../../nbs/5_code_switching/10_local_model.ipynb #026808c3
+# %% ../../nbs/5_code_switching/10_local_model.ipynb #8d618527
 _MARK, _PART = "\x00question\x00", 1000
 
 
 @dataclass(eq=False, repr=False)
-class LanguageModelClassifier(TextInputMixin, ProbabilisticClassifier):
+class LanguageModelClassifier(NeuralClassifier):
     """`encoder` names an instruction-tuned chat model, and `prompt` is a `Prompt`. With `epochs=0` it is zero-shot.
 
     LoRA trains on a random `max_rows` of the rows; the prompt's lexicon is fitted on them all.
@@ -49,36 +48,18 @@ class LanguageModelClassifier(TextInputMixin, ProbabilisticClassifier):
 
     def fit(self, X: Any, y: Any, validation: tuple[Any, Any] | None = None) -> Self:
         "Learn the classes and the prompt's lexicon, and then train for `epochs`."
-        parts = [labelled(X, y), *([labelled(*validation)] if validation else [])]
-        self.classes_ = find_classes(parts[0][1])
+        parts = self._parts(X, y, validation)
         self.prompt_ = (Prompt() if self.prompt is None else clone(self.prompt)).fit(parts[0][0], self.classes_)
         self.tokenizer_ = load_pretrained("AutoTokenizer", self.encoder)
         self._lay_out()
         self.model_, self.history_, self.epoch_ = load_pretrained("AutoModelForCausalLM", self.encoder), [], 0
         if self.epochs:
-            names = (
-                "learning_rate",
-                "batch_size",
-                "epochs",
-                "patience",
-                "seed",
-                "device",
-                "mixed_precision",
-                "lora_rank",
-            )
-            training = Training(**{name: getattr(self, name) for name in names}, max_gradient_norm=1.0)
-            examples = []
-            for texts, labels in parts:
+            training, examples = self._training(max_gradient_norm=1.0), []
+            for texts, numbers in parts:
                 rows = np.random.default_rng(self.seed).permutation(len(texts))[: self.max_rows]
-                windows = self.windows([texts[row] for row in rows])
-                examples.append(
-                    Examples(class_numbers(labels, self.classes_)[rows][windows.owners], windows.batch, windows.lengths)
-                )
+                examples.append(self._examples(self.windows([texts[row] for row in rows]), numbers[rows]))
             with on_device(self.model_, self.device):
-                self.history_ = train(
-                    self._scorer(), examples[0], training, examples[1] if validation else None, [self, parts]
-                )
-            self.epoch_ = best_epoch(self.history_) if self.patience else len(self.history_)
+                self._train(self._scorer(), examples, training, parts)
         return self
 
     def _lay_out(self) -> None:

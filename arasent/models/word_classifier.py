@@ -17,19 +17,18 @@ from sklearn.base import clone
 
 from ..core.devices import choose_device, seeded
 from ..core.errors import InputError, require
-from ..data.texts import TextInputMixin, as_texts
+from ..data.texts import as_texts
 from ..features.encoders import pool_windows
 from ..features.word_flags import WordFlags
 from ..features.word_inputs import WordInputs
-from .base import ProbabilisticClassifier, class_numbers, find_classes, labelled
-from .training import Examples, Training, best_epoch, train
+from .neural import NeuralClassifier, weights_of, with_weights
 
-# %% ../../nbs/5_code_switching/06_training.ipynb #e63c28ba
+# %% ../../nbs/5_code_switching/06_training.ipynb #ef54fb31
 PAPER_WEIGHTS = (2.5, 10, 55, 30, 2.5)
 
 
 @dataclass(eq=False, repr=False)
-class WordSequenceClassifier(TextInputMixin, ProbabilisticClassifier):
+class WordSequenceClassifier(NeuralClassifier):
     """The `bilstm` or the `transformer`, with characters by `cnn` or `lstm`, on a `WordInputs`.
 
     `extra_weights` starts the transformer's post-embedding layer.
@@ -52,29 +51,14 @@ class WordSequenceClassifier(TextInputMixin, ProbabilisticClassifier):
             raise InputError("network must be 'bilstm' or 'transformer', and characters 'cnn' or 'lstm'.")
         if len(self.extra_weights) != 5:
             raise InputError(f"extra_weights needs five numbers, and has {len(self.extra_weights)}.")
-        training = Training(
-            self.learning_rate,
-            self.batch_size,
-            self.epochs,
-            self.patience,
-            seed=self.seed,
-            device=self.device,
-            mixed_precision=False,
-        )
-        parts = [labelled(X, y), *([labelled(*validation)] if validation else [])]
-        self.classes_ = find_classes(parts[0][1])
-        self.inputs_ = (WordInputs(flags=WordFlags()) if self.inputs is None else clone(self.inputs)).fit(parts[0][0])
-        examples = []
-        for texts, labels in parts:
-            windows = self.inputs_.windows(texts)
-            examples.append(
-                Examples(class_numbers(labels, self.classes_)[windows.owners], windows.batch, windows.lengths)
-            )
-        self.width_ = sum(arrays[0].shape[1] for name, arrays in windows.arrays.items() if name != "letters")
-        network = self._build()
-        self.history_ = train(network, examples[0], training, examples[1] if validation else None, [self, parts])
-        self.epoch_ = best_epoch(self.history_) if self.patience else len(self.history_)
-        self.weights_ = {name: tensor.cpu().numpy() for name, tensor in network.state_dict().items()}
+        parts, training = self._parts(X, y, validation), self._training(mixed_precision=False)
+        inputs = WordInputs(flags=WordFlags()) if self.inputs is None else clone(self.inputs)
+        self.inputs_ = inputs.set_params(device=self.device).fit(parts[0][0])
+        windows = [self.inputs_.windows(texts) for texts, _ in parts]
+        examples = [self._examples(found, numbers) for found, (_, numbers) in zip(windows, parts, strict=True)]
+        self.width_ = sum(arrays[0].shape[1] for name, arrays in windows[0].arrays.items() if name != "letters")
+        self._train(network := self._build(), examples, training, parts)
+        self.weights_ = weights_of(network)
         return self
 
     def _build(self) -> Any:
@@ -88,9 +72,7 @@ class WordSequenceClassifier(TextInputMixin, ProbabilisticClassifier):
             )
 
     def _trained(self) -> Any:
-        network, torch = self._build(), require("torch", "neural")
-        network.load_state_dict({name: torch.tensor(array) for name, array in self.weights_.items()})
-        return network.eval().requires_grad_(False)
+        return with_weights(self._build(), self.weights_)
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         "The probability of each of `classes_`. A long text gets the mean of its windows' scores."

@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['USES', 'Study']
 
-# %% ../../nbs/3_long_tweets/00_study.ipynb #40b053fa
+# %% ../../nbs/3_long_tweets/00_study.ipynb #65f5c7d8
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, ClassVar
 
@@ -22,6 +23,17 @@ class Study(Section):
     "The long-tweet paper, under one notebook's settings. A `role` is a key of `NAMES`."
 
     NAMES: ClassVar = {"sanad": "SANAD", "hard": "HARD", "ajgt": "AJGT", "astd": "ASTD", "arsentd_lev": "ArSenTD-LEV"}
+
+    def stand_ins(self, uses: Iterable[str] = ()) -> list[str]:
+        "SANAD is a folder that the user fills, so a part of it is named as a stand-in too."
+        found = super().stand_ins(uses := list(uses))
+        if (
+            "sanad" in self._corpora(uses)
+            and self.settings.sanad == "sanad"
+            and (size := len(self.load("sanad"))) < 45_500
+        ):
+            found.append(f"{size:,} articles of SANAD")
+        return found
 
     def split(self, role: str, protocol: str) -> Split:
         split = make_split(self.sample(role, self.settings.long_rows), protocol, self.settings.seed)
