@@ -1,8 +1,9 @@
-"""The other papers' methods against stock tools: python benchmarks/papers.py
+"""The other papers' methods against stock tools: python benchmarks/papers.py [CONTEST ...]
 
 Nothing is read from the cache, and each time includes loading the models.
 """
 
+import sys
 import tempfile
 from collections.abc import Callable
 from typing import Any
@@ -81,6 +82,7 @@ def stock_top_layer(split: Split) -> Labels:
         arguments = transformers.TrainingArguments(folder, num_train_epochs=3, **flags)
         trainer = transformers.Trainer(model, arguments, train_dataset=rows, processing_class=tokenizer)
         trainer.train()
+        arguments.train_sampling_strategy = "random"  # or the predictions would come back in order of length
         scores = trainer.predict([tokenizer(text) for text in split.test.text]).predictions
     return np.asarray(classes[scores.argmax(axis=1)])
 
@@ -119,9 +121,10 @@ if __name__ == "__main__":
     contests = {
         "search": (stock_search, our_search, syria),
         "voting": (stock_voting, our_voting, syria),
-        "top layer": (stock_top_layer, our_top_layer, ajgt.subsample(600)),
+        "top-layer": (stock_top_layer, our_top_layer, ajgt.subsample(600)),
         "zero-shot": (stock_zero_shot, our_zero_shot, eesa.tested_on(eesa.validation).subsample(30)),
     }
-    for name, (stock, ours, split) in contests.items():
+    for name in sys.argv[1:] or contests:
+        stock, ours, split = contests[name]
         table = pd.DataFrame({"stock": run_alone(contest, stock, split), "ours": run_alone(contest, ours, split)})
         print(name, table.assign(ratio=table.stock / table.ours).round(2).to_string(), sep="\n", flush=True)
