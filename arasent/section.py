@@ -115,10 +115,8 @@ class Section:
 
     def sample(self, parameter: str, limit: int | None = None, without: Sequence[str] = ()) -> pd.DataFrame:
         "The corpus that a parameter names, `without` some labels, cut down to `limit` and to the `rows` setting."
-        table, rows = (
-            self.load(getattr(self.settings, parameter)),
-            min(filter(None, (limit, self.settings.rows)), default=None),
-        )
+        table = self.load(getattr(self.settings, parameter))
+        rows = min(filter(None, (limit, self.settings.rows)), default=None)
         return stratified_sample(table[~table.label.isin(without)], rows, self.settings.seed)
 
     def name_of(self, name: str) -> str:
@@ -131,10 +129,8 @@ class Section:
 
     def encoder_settings(self) -> dict[str, Any]:
         "The parameters that the settings give to a fine-tuned encoder whose lower layers may be frozen."
-        return {name: getattr(self.settings, name) for name in ("encoder", "trained_layers", "seed")} | {
-            "segment": self.segment,
-            "cache": True,
-        }
+        chosen = {name: getattr(self.settings, name) for name in ("encoder", "trained_layers", "seed")}
+        return chosen | {"segment": self.segment, "cache": True}
 
     def progress(self, *iterables: Iterable[Any]) -> Iterable[tuple[Any, ...]]:
         "Every combination of the iterables, behind a progress bar."

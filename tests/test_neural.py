@@ -57,18 +57,19 @@ def test_early_stopping_keeps_the_best_epoch(tuned):
 def test_a_killed_run_resumes_to_the_same_weights(tuned, empty_cache, monkeypatch):
     expected, steps, step = tuned.fit(TEXTS, LABELS).predict_proba(TEXTS), [], training._Learner.step
 
-    def dying(self, examples, rows, number):
-        steps.append(number)
-        if steps == list(range(9)):
+    def dying(self, examples, rows, rate):
+        steps.append(rows.tolist())
+        if len(steps) == 9:
             raise KeyboardInterrupt
-        return step(self, examples, rows, number)
+        return step(self, examples, rows, rate)
 
     monkeypatch.setattr(training, "CHECKPOINT_SECONDS", 0)
     monkeypatch.setattr(training._Learner, "step", dying)
     with pytest.raises(KeyboardInterrupt):
         tuned.fit(TEXTS, LABELS)
     assert (tuned.fit(TEXTS, LABELS).predict_proba(TEXTS) == expected).all()
-    assert steps == [*range(9), *range(8, 18)] and not list(empty_cache.glob("checkpoints/*.pt"))
+    assert len(steps) == 19 and steps[8] == steps[9]  # only the batch that died is repeated
+    assert not list(empty_cache.glob("checkpoints/*.pt"))
 
 
 def test_missing_emojis_get_tokens_that_can_be_learnt(tuned):

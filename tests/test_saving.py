@@ -36,9 +36,10 @@ def test_every_kind_trains_and_predicts_the_same_from_a_moved_folder(kind, sampl
     assert np.allclose(arasent.load_model(moved).predict_proba(TEXTS), loaded.predict_proba(TEXTS))
 
 
-def test_the_version_1_fixture_still_predicts_what_it_did(fixtures):
-    expected = json.loads((fixtures / "model-v1-predictions.json").read_text(encoding="utf-8"))
-    model = arasent.load_model(fixtures / "model-v1")
+@pytest.mark.parametrize("name", ["model-v1", "model-v1-forest", "model-v1-transformer"])
+def test_a_version_1_fixture_still_predicts_what_it_did(fixtures, name):
+    expected = json.loads((fixtures / f"{name}-predictions.json").read_text(encoding="utf-8"))
+    model = arasent.load_model(fixtures / name)
     assert np.allclose(model.predict_proba(list(expected)), list(expected.values()), atol=1e-6)
 
 

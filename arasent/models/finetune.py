@@ -110,15 +110,12 @@ class FineTunedClassifier(NeuralClassifier):
 
     def _start(self, texts: list[str]) -> list[int]:
         "Load the reader and the network, and return the ids of the emojis that were added to them."
-        reader, self.added_emojis_ = (
-            replace(shared_reader(self.encoder, self.segment, self.max_length), recipe=self.recipe),
-            [],
-        )
+        reader = replace(shared_reader(self.encoder, self.segment, self.max_length), recipe=self.recipe)
+        self.reader_, self.added_emojis_ = reader, []
         if self.min_emoji_count and not (self.trained_layers or self.lora_rank):
             self.added_emojis_ = missing_emojis(reader.tokenizer, reader.prepare(texts), self.min_emoji_count)
-        self.reader_ = (
-            load_reader(self.encoder, self.recipe, self.segment, self.max_length) if self.added_emojis_ else reader
-        )
+        if self.added_emojis_:  # the shared tokenizer must not grow
+            self.reader_ = load_reader(self.encoder, self.recipe, self.segment, self.max_length)
         with seeded(self.seed, choose_device(self.device)):
             self.model_ = self._load()
             self.model_.config.arasent_preprocessing = reader.preprocessing

@@ -50,8 +50,10 @@ def _stack(encoder: str, seed: int) -> Any:
     return StackedEnsemble([_word_network(network, encoder, seed) for network in ("bilstm", "transformer")], seed=seed)
 
 
-_PLAIN: dict[str, Callable[..., Any]] = {"light": light_model, "ensemble": VotingEnsemble} | {
-    name: partial(ngram_model, name) for name in CLASSIFIERS
+_PLAIN: dict[str, Callable[..., Any]] = {
+    "light": light_model,
+    **{name: partial(ngram_model, name) for name in CLASSIFIERS},
+    "ensemble": VotingEnsemble,
 }
 _WITH_ENCODER: dict[str, Callable[[str, int], Any]] = {
     "embeddings": lambda encoder, seed: fuse({"encoder": [Embedder(encoder)]}),

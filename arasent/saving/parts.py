@@ -221,7 +221,6 @@ class Reader:
                 model.model_ = load_pretrained("AutoModelForCausalLM", model.encoder)
             case "fine-tuned" | "headed" | "graph":
                 model.reader_ = load_reader(model.encoder, model.recipe, model.segment, model.max_length)
-                model.model_ = load_pretrained(
-                    "AutoModel" + "ForSequenceClassification" * (part == "fine-tuned"), model.encoder
-                )
+                auto_class = "AutoModelForSequenceClassification" if part == "fine-tuned" else "AutoModel"
+                model.model_ = load_pretrained(auto_class, model.encoder)
         return model
