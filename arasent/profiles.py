@@ -17,6 +17,7 @@ from .evaluation.splits import PROTOCOLS
 from .features.encoders import MINILM
 from .models.classical import CLASSIFIERS
 from .models.endpoint import check_url
+from .models.warm_start import OPEN_CORPORA
 from .text.morphology import ANALYSERS
 
 # %% ../nbs/toolkit/40_profiles.ipynb #7ce0b364
@@ -123,6 +124,7 @@ CORPUS_PARAMETERS = {
     "long_tweets": ("sanad", "hard", "ajgt", "astd", "arsentd_lev"),
     "graph": ("reviews",),
     "code_switching": ("eesa",),
+    "beyond": ("leaderboard",),
 }
 PARAMETERS |= {
     **{
@@ -159,6 +161,14 @@ PARAMETERS |= {
     "endpoint_model": (_name, None),
     "tuned_model": (_name, None),
 }
+PARAMETERS |= {
+    "leaderboard": (list_of(str), ["artwitter", "ajgt", "syria-tweets", "eesa", "arsarcasm-v2", "umsab-arabic"]),
+    "open_corpora": (list_of(str), list(OPEN_CORPORA)),
+    "best_encoder": (str, "aubmindlab/bert-base-arabertv02-twitter"),
+    "best_seeds": (_whole(1), 3),
+    "unlabelled": (str, "astc"),
+    "unlabelled_rows": (_ROWS, None),
+}
 
 # %% ../nbs/toolkit/40_profiles.ipynb #02964b71
 SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -180,6 +190,7 @@ _CPU |= {"trained_layers": 1, "long_rows": 2500, "long_window": 128, "article_ro
 _CPU |= {"graph_epochs": 4, "graph_learning_rate": 5e-4, "graph_seeds": 3}
 _CPU |= {"contextual_encoder": MINILM, "fasttext": "trained", "word_epochs": 8}
 _CPU |= {"language_model": SMOL, "prompt_rows": 150, "lora_rows": 240}
+_CPU |= {"best_encoder": "sentence-transformers/paraphrase-multilingual-mpnet-base-v2"}
 _QUICK = _CPU | {
     **{"rows": 1500, "min_df": 2, "layers": 2, "human_corpora": ["artwitter"], "epochs": 2},
     **{
@@ -194,6 +205,7 @@ _QUICK = _CPU | {
 _QUICK |= {"search_iterations": 12, "repeats": 3, "long_rows": 400, "article_rows": 140}
 _QUICK |= {"graph_epochs": 3, "graph_seeds": 1, "multilingual_encoder": None}
 _QUICK |= {"phases": [4], "word_seeds": 1, "prompt_rows": 20, "lora_rows": 24}
+_QUICK |= {"leaderboard": ["artwitter", "ajgt"], "best_encoder": MINILM, "best_seeds": 1, "unlabelled_rows": 1500}
 _DEMO = _QUICK | {
     **dict.fromkeys(("corpus", "second_corpus", "error_corpus", "arsenl", "sifaat"), "sample"),
     **{"rows": None, "min_df": 1, "human_corpora": ["sample"], "emoji_lexicon": "emosent"},
@@ -205,6 +217,7 @@ _DEMO |= {"sanad": "sample-long", "ajgt": "sample", **dict.fromkeys(("hard", "as
 _DEMO |= {"long_rows": 200, "long_learning_rates": [4e-5, 1e-5], "long_epochs": 1, "long_window": 32}
 _DEMO |= {"reviews": "sample", "dialect_corpus": "sample", "graph_epochs": 2}
 _DEMO |= {"eesa": "sample", "word_lexicons": ["sample"], "word_epochs": 2, "language_model": None}
+_DEMO |= {"leaderboard": ["sample"], "open_corpora": ["written"], "unlabelled": "sample"}
 PROFILES: dict[str, dict[str, Any]] = {"demo": _DEMO, "quick": _QUICK, "cpu": _CPU, "paper": _PAPER}
 
 # %% ../nbs/toolkit/40_profiles.ipynb #64869bf0

@@ -5,19 +5,26 @@
 # %% auto #0
 __all__ = ['select_sections', 'reproduce']
 
-# %% ../nbs/toolkit/42_runner.ipynb #ff411ff0
+# %% ../nbs/toolkit/42_runner.ipynb #be4ece75
 import logging
+import os
 import re
 import sys
+import threading
 import time
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from fnmatch import fnmatch
+from functools import partial
+from itertools import count, takewhile
 from pathlib import Path
 from typing import Any
 
 from .core.errors import ArasentError, InputError, require
-from .core.folders import notebooks_dir
+from .core.folders import atomic_path, checkout_dir, notebooks_dir, recorded_dir
+from .core.parallel import thread_count
 from .profiles import read_overrides
+from .report.checking import check_run
 from .report.runs import section_names
 from .section import output_folder
 
@@ -31,54 +38,110 @@ def select_sections(pattern: str | None) -> list[str]:
             raise InputError(f"No notebook matches {part!r}: choose from {', '.join(names)}.")
     return [name for name in names if any(fnmatch(name, f"*{part}*") for part in parts)]
 
-# %% ../nbs/toolkit/42_runner.ipynb #d1887036
-def _execute(name: str, parameters: Mapping[str, Any], folder: Path) -> str | None:
-    "Run one notebook, and return what went wrong."
-    papermill, client = require("papermill", "notebooks"), require("jupyter_client", "notebooks")
+# %% ../nbs/toolkit/42_runner.ipynb #8bf81d53
+class _Kernel:
+    def __init__(self, threads: int) -> None:
+        self.papermill, client = require("papermill", "notebooks"), require("jupyter_client", "notebooks")
+        self.wait = require("jupyter_core.utils", "notebooks").run_sync
+        specs = client.kernelspec.KernelSpecManager(kernel_dirs=[])
+        self.new = partial(
+            client.AsyncKernelManager, kernel_name="python3", transport_encryption="auto", kernel_spec_manager=specs
+        )
+        self.manager, self.environment = self.new(), os.environ | {"OMP_NUM_THREADS": str(threads)}
+
+    def stop(self) -> None:
+        if self.manager.has_kernel:
+            self.wait(self.manager.shutdown_kernel)(now=True)
+            self.manager = self.new()
+
+    def run(self, name: str, parameters: Mapping[str, Any], folder: Path, bar: bool) -> str | None:
+        "Run one notebook, and return what went wrong."
+        notebook = require("nbformat", "notebooks").read(notebooks_dir() / f"{name}.ipynb", 4)
+        notebook.cells[0].source = "%reset -f"  # in the place of the installation on Colab
+        executed = folder / "notebooks" / f"{name}.ipynb"
+        if not self.manager.has_kernel:
+            self.wait(self.manager.start_kernel)(env=self.environment)
+        options = {
+            "progress_bar": bar and {"desc": name, "unit": "cell", "leave": False, "disable": None},
+            "km": self.manager,
+        }
+        with atomic_path(executed) as draft:
+            try:
+                self.papermill.execute_notebook(
+                    notebook, draft, dict(parameters), request_save_on_cell_execute=False, **options
+                )
+            except self.papermill.PapermillExecutionError as error:
+                ours = error.ename in ("ArasentError", "InputError", "MissingResourceError")
+                return str(error.evalue) if ours else f"{error.ename}: {error.evalue} (see {executed})"
+            except require("nbclient.exceptions", "notebooks").DeadKernelError:
+                return "The kernel died, most likely for lack of memory: close other programs, or pass -p rows N."
+        return None
+
+# %% ../nbs/toolkit/42_runner.ipynb #1a4a6661
+def _lanes(profile: str, names: list[str]) -> list[list[str]]:
+    if profile not in ("demo", "quick") or thread_count() < 2:
+        return [names]
+    lanes = [[name for name in names if name.startswith(("1_", "2_")) == first] for first in (True, False)]
+    return list(filter(None, lanes))
+
+
+def _run_lanes(lanes: list[list[str]], parameters: Mapping[str, Any], folder: Path) -> list[str]:
+    "Run every section, and return those that failed."
+    kernels, numbers, failed = [_Kernel(thread_count() // len(lanes)) for _ in lanes], count(1), list[str]()
+    leaving = threading.Event()
+
+    def run_lane(kernel: _Kernel, names: list[str]) -> None:
+        try:
+            for name in takewhile(lambda _: not leaving.is_set(), names):
+                started = time.monotonic()
+                problem, seconds = kernel.run(name, parameters, folder, len(lanes) == 1), time.monotonic() - started
+                failed.extend([name] * bool(problem))
+                outcome = f"failed. {problem}" if problem else f"{seconds:.0f} s"
+                print(f"[{next(numbers)}/{sum(map(len, lanes))}] {name}: {outcome}", file=sys.stderr, flush=True)
+                if problem or seconds > 120:
+                    kernel.stop()
+        finally:
+            kernel.stop()
+
+    with ThreadPoolExecutor(len(lanes)) as pool:
+        try:
+            list(pool.map(run_lane, kernels, lanes))
+        finally:  # as after Ctrl-C
+            leaving.set()
+            for kernel in kernels:
+                if process := getattr(kernel.manager.provisioner, "process", None):
+                    process.kill()
+    return sorted(failed)
+
+# %% ../nbs/toolkit/42_runner.ipynb #4312dbe0
+def reproduce(
+    profile: str | None = None,
+    only: str | None = None,
+    parameters: Mapping[str, Any] | None = None,
+    out: Path | None = None,
+    check: bool = False,
+    scheduler: str | None = None,
+) -> Path:
+    "Run the sections, and return the folder of results. `check` compares them with the profile's recorded run."
+    profile, parameters = profile or ("cpu" if check else "demo"), dict(parameters or {})
+    scheduler = parameters.pop("scheduler", scheduler)
+    overrides, names, recorded = read_overrides(profile, parameters), select_sections(only), recorded_dir(profile)
+    if check:
+        out = out or (checkout_dir() or Path.cwd()) / "outputs" / f"{profile}-check"
+        if overrides or not (recorded / "run.json").is_file() or out.resolve() == recorded.resolve():
+            raise InputError(
+                "--check needs a profile that has a recorded run, no -p, and a folder other than that run's."
+            )
+    folder = output_folder(profile, overrides, out, whole=names == section_names())
+    (folder / "sections").mkdir(parents=True, exist_ok=True)
     logging.getLogger("papermill").setLevel(
         logging.CRITICAL
     )  # it warns of each parameter that a notebook leaves implicit
-    executed = folder / "notebooks" / f"{name}.ipynb"
-    executed.parent.mkdir(parents=True, exist_ok=True)
-    kernel = client.AsyncKernelManager(
-        kernel_name="python3",
-        transport_encryption="auto",
-        kernel_spec_manager=client.kernelspec.KernelSpecManager(kernel_dirs=[]),
-    )
-    bar = {"desc": name, "unit": "cell", "leave": False, "disable": None}
-    try:
-        source = notebooks_dir() / f"{name}.ipynb"
-        papermill.execute_notebook(
-            source, executed, dict(parameters), progress_bar=bar, request_save_on_cell_execute=False, km=kernel
-        )
-    except papermill.PapermillExecutionError as error:
-        ours = error.ename in ("ArasentError", "InputError", "MissingResourceError")
-        return str(error.evalue) if ours else f"{error.ename}: {error.evalue} (see {executed})"
-    except require("nbclient.exceptions", "notebooks").DeadKernelError:
-        return "The kernel died, most likely for lack of memory: close other programs, or pass -p rows N."
-    finally:
-        if kernel.has_kernel:
-            require("jupyter_core.utils", "notebooks").run_sync(kernel.shutdown_kernel)(now=True)
-    return None
-
-# %% ../nbs/toolkit/42_runner.ipynb #26cbe766
-def reproduce(
-    profile: str = "demo", only: str | None = None, parameters: Mapping[str, Any] | None = None, out: Path | None = None
-) -> Path:
-    "Run the sections, and return the folder of results."
-    parameters = dict(parameters or {})
-    overrides, names = read_overrides(profile, parameters), select_sections(only)
-    folder = output_folder(profile, overrides, out, whole=names == section_names())
-    (folder / "sections").mkdir(parents=True, exist_ok=True)
-    failed = []
-    for number, name in enumerate(names, 1):
-        started = time.monotonic()
-        problem = _execute(name, {**parameters, "profile": profile, "out": str(folder)}, folder)
-        failed += [name] * bool(problem)
-        outcome = f"failed. {problem}" if problem else f"{time.monotonic() - started:.0f} s"
-        print(f"[{number}/{len(names)}] {name}: {outcome}", file=sys.stderr, flush=True)
-    if failed:
+    given = parameters | {"profile": profile, "out": str(folder), "scheduler": scheduler}
+    if failed := _run_lanes(_lanes(profile, names), given, folder):
         raise ArasentError(
             f"{len(failed)} of {len(names)} sections failed ({', '.join(failed)}); the rest are in {folder}."
         )
+    if check:
+        print(check_run(folder, recorded, names), file=sys.stderr)
     return folder

@@ -5,12 +5,13 @@
 # %% auto #0
 __all__ = ['check_export', 'output_folder', 'shown', 'Section']
 
-# %% ../nbs/toolkit/41_section.ipynb #81c08928
+# %% ../nbs/toolkit/41_section.ipynb #ba5338c2
 import ast
 import re
 import time
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
+from functools import cache
 from itertools import product
 from pathlib import Path
 from types import SimpleNamespace
@@ -22,6 +23,7 @@ from tqdm.auto import tqdm
 from .core.errors import ArasentError, InputError
 from .core.fingerprints import SOURCES, fingerprint, parse_without_docstrings
 from .core.folders import checkout_dir, notebooks_dir, recorded_dir
+from .core.parallel import set_scheduler
 from .data.corpora import CORPORA, SAMPLES, load_corpus
 from .evaluation import metrics
 from .evaluation.metrics import Score
@@ -30,8 +32,9 @@ from .evaluation.results import Result
 from .evaluation.splits import stratified_sample
 from .profiles import CORPUS_PARAMETERS, PARAMETERS, PROFILES, check_injected, read_overrides, resolve
 from .report.figures import Picture, render
-from .report.runs import environment, notebook_cells, read_records, save_section
-from .report.scorecard import PAPERS, claims
+from .report.page import read_records
+from .report.runs import environment, notebook_cells, save_section
+from .report.scorecard import FOLDERS, claims
 from .report.tables import Markdown, flatten, to_csv, to_latex, to_markdown
 
 # %% ../nbs/toolkit/41_section.ipynb #b86309dd
@@ -43,8 +46,9 @@ def _logic(source: str) -> list[str]:
     return [re.sub(r"module='(arasent\.)?[\w.]*'|level=\d+", "", one) for one in dumps if "id='__all__'" not in one]
 
 
-def check_export(notebook: Path) -> None:
-    "Stop if the code that a notebook exports is not the code that this process imported."
+@cache
+def check_export(notebook: Path, modified: int = 0) -> None:
+    "Stop if a notebook exports other code than this process imported. It is read again when `modified` changes."
     cells = ["".join(cell["source"]) for cell in notebook_cells(notebook) if cell["cell_type"] == "code"]
     target = re.search(r"(?m)^#\| default_exp (\S+)", "\n".join(cells))
     exported = "\n".join(cell for cell in cells if re.match(r"#\| export\b", cell))
@@ -66,9 +70,9 @@ def output_folder(profile: str, overrides: Mapping[str, Any], out: str | Path | 
         raise InputError(f"{folder} holds something other than a run: choose a new or empty output folder.")
     return folder
 
-# %% ../nbs/toolkit/41_section.ipynb #b39926f0
+# %% ../nbs/toolkit/41_section.ipynb #49de3449
 def _given(namespace: Mapping[str, Any]) -> dict[str, Any]:
-    check_injected(namespace, ["profile", "out", *PARAMETERS])
+    check_injected(namespace, ["profile", "out", "scheduler", *PARAMETERS])
     return {name: namespace[name] for name in PARAMETERS if name in namespace}
 
 
@@ -78,8 +82,8 @@ def shown(value: Any) -> str:
         return " + ".join(map(shown, value)) or "none"
     return Path(value).name if isinstance(value, str) and Path(value).exists() else str(value).replace("None", "none")
 
-# %% ../nbs/toolkit/41_section.ipynb #519772e4
-_ENCODERS = ("encoder", "multilingual_encoder", "contextual_encoder", "language_model")
+# %% ../nbs/toolkit/41_section.ipynb #9d313a00
+_ENCODERS = ("encoder", "multilingual_encoder", "contextual_encoder", "language_model", "best_encoder")
 
 
 class Section:
@@ -88,7 +92,7 @@ class Section:
     OTHER_CORPORA: Sequence[str] = ()  # parameters that name the corpus of a side experiment
 
     def __init__(self, notebook: str, namespace: Mapping[str, Any]) -> None:
-        self.notebook, self.paper = notebook, PAPERS[notebook.partition("/")[0]]
+        self.notebook, self.paper = notebook, FOLDERS[notebook.partition("/")[0]]
         self.profile = namespace.get("profile", "demo")
         self.overrides = read_overrides(self.profile, _given(namespace))
         self.settings = SimpleNamespace(**resolve(self.profile, self.overrides))
@@ -98,8 +102,9 @@ class Section:
         if any(getattr(self.settings, name) not in CORPORA for name in self.corpora):
             self.settings.protocols = ["clean"]
         self.folder = output_folder(self.profile, self.overrides, namespace.get("out"))
-        for path in notebooks_dir().glob("*/[0-9]*.ipynb"):
-            check_export(path)
+        for path in notebooks_dir().glob("*/[0-9]*.ipynb") if checkout_dir() else ():
+            check_export(path, path.stat().st_mtime_ns)
+        set_scheduler(namespace.get("scheduler"))
         self._started = time.monotonic()
         self._measures: list[dict[str, Any]] = []
         self._files: dict[str, tuple[bytes, str]] = {}
@@ -220,6 +225,10 @@ class Section:
         picture = render(figure, caption, self._source(protocol, uses))
         self._files[f"{self.paper}/figures/{name}.png"] = picture, caption
         return picture
+
+    def file(self, name: str, content: bytes, caption: str) -> None:
+        "Keep a file of another kind, at `name` in the run's folder."
+        self._files[name] = content, caption
 
     def diagram(self, name: str, figure: Any, caption: str) -> Picture:
         "Keep a figure that shows no result."

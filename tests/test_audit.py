@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from arasent.core.errors import InputError
 from arasent.evaluation.audit import audit
-from arasent.evaluation.near_duplicates import SIMILARITY, near_matches
+from arasent.text.near_duplicates import SIMILARITY, near_matches
 
 LATE = "وصل الطلب متأخرا ساعتين وكان الأكل باردا"
 TABLE = pd.DataFrame(

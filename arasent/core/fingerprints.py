@@ -97,7 +97,7 @@ LIBRARIES = {"sklearn": "scikit-learn", "imblearn": "imbalanced-learn", "skopt":
     name: name
     for name in (
         *("numpy", "scipy", "emoji", "nltk", "stopwordsiso", "torch", "transformers"),
-        *("farahidi", "sinatools", "vaderSentiment", "gensim", "peft"),
+        *("farahidi", "sinatools", "vaderSentiment", "gensim", "peft", "fasttext", "onnxruntime"),
     )
 }
 

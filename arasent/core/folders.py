@@ -6,15 +6,17 @@
 __all__ = ['data_dir', 'cache_dir', 'package_dir', 'checkout_dir', 'notebooks_dir', 'recorded_dir', 'asset', 'atomic_path',
            'file_digest', 'write_bytes']
 
-# %% ../../nbs/toolkit/02_folders.ipynb #e114a4a6
+# %% ../../nbs/toolkit/02_folders.ipynb #a740a83f
 import hashlib
 import os
+import platform
 import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import psutil
 from platformdirs import user_cache_path, user_data_path
 
 # %% ../../nbs/toolkit/02_folders.ipynb #a30174d1
@@ -45,33 +47,40 @@ def notebooks_dir() -> Path:
     return root / "nbs" if root else package_dir() / "notebooks"
 
 
-def recorded_dir() -> Path:
-    "The committed results of the `cpu` profile."
+def recorded_dir(profile: str = "cpu") -> Path:
+    "The committed results of a profile."
     root = checkout_dir()
-    return root / "outputs" / "cpu" if root else package_dir() / "recorded"
+    return (root / "outputs" if root else package_dir() / "recorded") / profile
 
 
 def asset(name: str) -> Path:
     "A data file that ships with the package."
     return notebooks_dir() / "assets" / name
 
-# %% ../../nbs/toolkit/02_folders.ipynb #94a2f807
+# %% ../../nbs/toolkit/02_folders.ipynb #3e71c9c6
+def _clear(staging: Path, target: Path) -> None:
+    if (previous := staging / "previous").exists() and not target.exists():
+        previous.rename(target)
+    shutil.rmtree(staging, ignore_errors=True)
+
+
 @contextmanager
 def atomic_path(target: Path | str) -> Iterator[Path]:
     "Yield a path at which to create a file or folder; it replaces `target` only if the block succeeds."
     target = Path(target).resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
-    staging = Path(tempfile.mkdtemp(prefix=".arasent-", dir=target.parent))
-    draft, previous = staging / target.name, staging / f"{target.name}.previous"
+    prefix = f".arasent-{hashlib.sha256(os.fsencode(target.name) + platform.node().encode()).hexdigest()[:8]}-"
+    for left in target.parent.glob(f"{prefix}*"):
+        if not psutil.pid_exists(int(left.name.split("-")[2])):
+            _clear(left, target)
+    staging = Path(tempfile.mkdtemp(prefix=f"{prefix}{os.getpid()}-", dir=target.parent))
     try:
-        yield draft
+        yield (draft := staging / f"draft{target.suffix}")
         if draft.is_dir() and target.is_dir():  # a rename cannot replace a folder that holds files
-            target.rename(previous)
+            target.rename(staging / "previous")
         draft.replace(target)
     finally:
-        if previous.exists() and not target.exists():
-            previous.rename(target)
-        shutil.rmtree(staging, ignore_errors=True)
+        _clear(staging, target)
 
 
 def file_digest(path: Path) -> str:

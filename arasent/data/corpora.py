@@ -151,6 +151,7 @@ DERIVED: dict[str, Callable[[], pd.DataFrame]] = {
     "elsahar-three-class": lambda: _elsahar_part("PROD", "RES2"),
     "sample-skewed": _skewed_sample,
     "sample-long": _long_sample,
+    "written": lambda: pd.concat([_read(asset("written_texts.tsv"), **_UNQUOTED), load_corpus("sample")], join="inner"),
 }
 
 # %% ../../nbs/toolkit/14_corpora.ipynb #d457aaaa
@@ -170,7 +171,7 @@ LOADERS: dict[str, Callable[[Path], pd.DataFrame]] = {
     "sanad": _sanad,
     "hussien-2016": lambda folder: read_labelled(min(folder.glob("[!.]*.*"))),
 }
-SAMPLES = ("sample", "sample-skewed", "sample-long")
+SAMPLES = ("sample", "sample-skewed", "sample-long", "written")
 CORPORA = ("sample", *LOADERS, *DERIVED)
 
 

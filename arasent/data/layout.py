@@ -4,13 +4,13 @@
 
 # %% auto #0
 __all__ = ['ARABIC_LETTER', 'Rows', 'HEAD_ROWS', 'cell_text', 'column_text', 'mostly', 'is_code', 'is_categorical', 'filled',
-           'count_names', 'find_header', 'name_columns', 'finish_table']
+           'count_names', 'find_header', 'name_columns', 'used_cells', 'finish_table']
 
-# %% ../../nbs/toolkit/07_layout.ipynb #18599443
+# %% ../../nbs/toolkit/07_layout.ipynb #3c901143
 import json
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import pandas as pd
@@ -122,12 +122,19 @@ def name_columns(table: pd.DataFrame, typed: Sequence[str]) -> pd.DataFrame:
     table.attrs["typed_names"] = {unique: name for unique, name in names.items() if unique != name}
     return table
 
-# %% ../../nbs/toolkit/07_layout.ipynb #3d4005d2
-def finish_table(body: pd.DataFrame, header: Sequence[str] | None, titles: Rows = ()) -> pd.DataFrame:
-    "Name the columns of the rows under a header, and drop what is only spacing."
+# %% ../../nbs/toolkit/07_layout.ipynb #305575c0
+def used_cells(body: pd.DataFrame) -> pd.DataFrame:
+    "Whether each cell holds something."
+    return pd.DataFrame({place: column_text(body[place]).str.strip() != "" for place in body})
+
+
+def finish_table(
+    body: pd.DataFrame, header: Sequence[str] | None, titles: Rows = (), used_elsewhere: Collection[int] = ()
+) -> pd.DataFrame:
+    "Name the columns of the rows under a header, and drop what is only spacing, here and in the rest of the file."
     typed = [*(header or []), *[""] * body.shape[1]][: body.shape[1]]
-    used = pd.DataFrame({place: column_text(body[place]).str.strip() != "" for place in body})
-    kept = [place for place, name in enumerate(typed) if name.strip() or used[place].any()]
+    used = used_cells(body)
+    kept = [place for place, name in enumerate(typed) if name.strip() or used[place].any() or place in used_elsewhere]
     body = body[kept]
     if len(kept) > 1 and not (has_value := used.any(axis="columns")).all():
         body = body[has_value].reset_index(drop=True)

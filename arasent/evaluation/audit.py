@@ -21,10 +21,10 @@ from ..core.errors import InputError
 from ..data.columns import label_column, normalise_labels, text_column
 from ..data.texts import as_texts
 from .metrics import share
-from .near_duplicates import SIMILARITY, near_matches
 from ..models.emoji_only import emoji_only_model
 from ..text.cleaning import duplicate_keys
 from ..text.emojis import EMOJI
+from ..text.near_duplicates import SIMILARITY, near_matches
 
 # %% ../../nbs/6_beyond/04_audit.ipynb #8497edd0
 def _rows(table: pd.DataFrame, labels: list[str]) -> pd.DataFrame:

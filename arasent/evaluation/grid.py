@@ -13,9 +13,8 @@ from typing import Any
 
 import pandas as pd
 from sklearn.base import clone
-from tqdm.auto import tqdm
 
-from .results import evaluate
+from .results import evaluate_all
 from .splits import Split, stratified_sample
 
 # %% ../../nbs/1_siarasent/15_grid.ipynb #c97644ef
@@ -23,14 +22,14 @@ def search_grid(
     estimator: Any, folds: Sequence[Split], learning_rates: Sequence[float], batch_sizes: Sequence[int], epochs: int
 ) -> pd.DataFrame:
     "A row for each learning rate, batch size, fold and epoch, with its losses and accuracies."
-    records = []
-    runs = list(product(learning_rates, batch_sizes, enumerate(folds)))
-    for learning_rate, batch_size, (number, fold) in tqdm(runs, leave=False, delay=2, disable=None):
+    rows, trials = [], []
+    for learning_rate, batch_size, (number, fold) in product(learning_rates, batch_sizes, enumerate(folds)):
         setting = {"learning_rate": learning_rate, "batch_size": batch_size}
         model = clone(estimator).set_params(**setting, epochs=epochs, patience=None)
         validation = stratified_sample(fold.test, len(fold.train) // 2, fold.seed)
-        history = evaluate(model, replace(fold, validation=validation, test=fold.test[:0])).history or []
-        records += [setting | {"fold": number, "validation_rows": len(validation)} | epoch for epoch in history]
+        rows.append(setting | {"fold": number, "validation_rows": len(validation)})
+        trials.append((model, replace(fold, validation=validation, test=fold.test[:0])))
+    records = [row | epoch for row, one in zip(rows, evaluate_all(trials), strict=True) for epoch in one.history or ()]
     return pd.DataFrame(records).rename(columns={"epoch": "epochs"})
 
 

@@ -84,12 +84,12 @@ def from_counts(counts: np.ndarray, metric: str, chosen: Any) -> np.ndarray:
 
 
 def score(truth: Any, predicted: Any, metric: str = "accuracy", label: Any = None) -> Score:
-    "Accuracy, or the precision, recall or f1 of one label; without a label, their mean over the classes."
+    "Accuracy, or the precision, recall or f1 of a label or a list of labels, or else their mean over all classes."
     if metric in ("accuracy", "micro-f1"):
         return share(np.asarray(truth, object) == np.asarray(predicted, object))
     table = confusion(truth, predicted)
     counts = table.to_numpy()
-    chosen = counts.any(axis=1) if label is None else table.index == label
+    chosen = counts.any(axis=1) if label is None else table.index.isin(label if isinstance(label, list) else [label])
     value, resampled = (from_counts(one, metric, chosen) for one in (counts, bootstrap(counts)))
     return with_interval(value, resampled)
 

@@ -19,7 +19,7 @@ from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 from ..data.texts import TextInputMixin, as_texts
 from .metrics import Score, largest_class, score
 from .splits import as_pair, make_split
-from ..models.base import ProbabilisticClassifier, labelled
+from ..models.base import ProbabilisticClassifier, keep_out, labelled
 from ..models.light import light_model
 
 # %% ../../nbs/toolkit/51_validated.ipynb #bfbf6ef7
@@ -73,7 +73,7 @@ class ValidatedClassifier(TextInputMixin, ProbabilisticClassifier):
 
     def fit(self, X: Any, y: Any) -> Self:
         split = make_split(labelled_table(X, y), "clean", self.seed)
-        first = light_model(self.seed) if self.estimator is None else clone(self.estimator)
+        first = light_model(self.seed) if self.estimator is None else keep_out(clone(self.estimator), split.rows.text)
         final = clone(first)
         if has_fit_parameter(first, "validation"):
             first.fit(*as_pair(split.train), validation=as_pair(split.validation))

@@ -27,6 +27,7 @@ from arasent.features.encoders import (
     class_probabilities,
     encoder_key,
     load_encoder,
+    load_pretrained,
     load_reader,
     shared_reader,
     shortcuts,
@@ -70,6 +71,7 @@ class FineTunedClassifier(NeuralClassifier):
     monitor: str = "loss"
     plateau_patience: int | None = None
     lora_rank: int | None = None
+    decay: bool = False
 
     def fit(self, X: Any, y: Any, validation: tuple[Any, Any] | None = None) -> Self:
         "Train. With `validation`, a pair of texts and labels, stop early and keep the best epoch."
@@ -147,7 +149,18 @@ class FineTunedClassifier(NeuralClassifier):
     def _load(self) -> Any:
         names = dict(enumerate(map(str, self.classes_)))
         labels = {"id2label": names, "label2id": {name: number for number, name in names.items()}}
-        return load_encoder("AutoModelForSequenceClassification", self.encoder, self.layers, **labels)
+        known = load_pretrained("AutoConfig", self.encoder).label2id or {}
+        if not set(names.values()) <= set(known):
+            return load_encoder("AutoModelForSequenceClassification", self.encoder, self.layers, **labels)
+        # The encoder is already a classifier of these labels, and perhaps of others: start from its head.
+        model = load_encoder("AutoModelForSequenceClassification", self.encoder, self.layers)
+        body = set(model.base_model.modules())
+        output = [module for module in model.modules() if hasattr(module, "out_features") and module not in body][-1]
+        for parameter in output.parameters():
+            parameter.data = parameter.data[[int(known[name]) for name in names.values()]]
+        output.out_features = model.num_labels = len(names)
+        model.config.update(labels)
+        return model
 
     def _network(self, encoder: Any) -> Any:
         return encoder

@@ -14,7 +14,9 @@ from ..core.errors import InputError
 from ..features.embeddings import Embedder
 from ..features.word_flags import WordFlags
 from ..features.word_inputs import WordInputs
+from .best import BestClassifier
 from .classical import CLASSIFIERS, ngram_model
+from .compact import CompactClassifier
 from .finetune import FineTunedClassifier
 from .graph import GRAPH_TRAINING, GraphClassifier
 from .headed import arabert4twc
@@ -23,6 +25,7 @@ from .language_model import LanguageModelClassifier
 from .light import light_model
 from .stacking import StackedEnsemble
 from .voting import VotingEnsemble
+from .warm_start import decaying_network
 from .word_classifier import PAPER_WEIGHTS, WordSequenceClassifier
 
 # %% ../../nbs/toolkit/50_kinds.ipynb #d5678304
@@ -62,6 +65,8 @@ _WITH_ENCODER: dict[str, Callable[[str, int], Any]] = {
     "transformer": lambda encoder, seed: FineTunedClassifier(
         encoder, learning_rate=3e-5, batch_size=16, epochs=5, seed=seed
     ),
+    "best": lambda encoder, seed: BestClassifier(encoder, seed=seed),
+    "compact": lambda encoder, seed: CompactClassifier(decaying_network(encoder, 3, 3e-5, batch_size=16, seed=seed)),
     "long_text": lambda encoder, seed: arabert4twc(
         encoder=encoder, seed=seed, long_texts="windows", learning_rate=2e-5, epochs=5
     ),

@@ -5,68 +5,70 @@
 # %% auto #0
 __all__ = ['WordCharTfidf', 'light_model']
 
-# %% ../../nbs/6_beyond/01_light.ipynb #4f36dbaa
-import re
-from collections.abc import Iterable
-from itertools import chain, pairwise
+# %% ../../nbs/6_beyond/01_light.ipynb #5200b33d
+from collections.abc import Iterable, Sequence
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import normalize
 from sklearn.svm import LinearSVC
+from sklearn.utils.sparsefuncs_fast import inplace_csr_row_normalize_l2
 from sklearn.utils.validation import check_is_fitted
 
-from ..data.texts import TextInputMixin, as_texts, distinct_texts
-from ..text.cleaning import Cleaner
+from ..data.texts import TextInputMixin
+from ..text.words import Hashes, Spelling, read_words
 
-# %% ../../nbs/6_beyond/01_light.ipynb #da649505
-_TOKEN = re.compile(r"\w+|[^\w\s]+")
-
-
-def _character_grams(word: str) -> list[str]:
-    padded = f" {word} "
-    return [padded[start : start + size] for size in (2, 3, 4, 5) for start in range(len(padded) - size + 1)]
-
-
-def _count(rows: Iterable[Iterable[str]], vocabulary: dict[str, int], grow: bool) -> sparse.csr_matrix:
-    "A row of counts for each list of terms. `grow` adds new terms to the vocabulary; otherwise they are passed over."
-    columns, ends = [], [0]
-    for terms in rows:
-        columns += (
-            [vocabulary.setdefault(term, len(vocabulary)) for term in terms]
-            if grow
-            else [vocabulary[term] for term in terms if term in vocabulary]
-        )
-        ends.append(len(columns))
-    counts = sparse.csr_matrix((np.ones(len(columns)), columns, ends), shape=(len(ends) - 1, len(vocabulary)))
-    counts.sum_duplicates()
-    return counts
+# %% ../../nbs/6_beyond/01_light.ipynb #839ca61e
+def _table(columns: NDArray[np.intp], offsets: NDArray[np.intp], width: int) -> sparse.csr_matrix:
+    "A row for each run of `columns`, with a 1 for each that is not -1."
+    known = columns >= 0
+    table = sparse.csr_matrix((known.astype(np.float32), columns * known, offsets), (len(offsets) - 1, max(width, 1)))
+    table.eliminate_zeros()
+    return table[:, :width] if not width else table
 
 # %% ../../nbs/6_beyond/01_light.ipynb #62bba820
 class WordCharTfidf(TextInputMixin, TransformerMixin, BaseEstimator):
-    "TF-IDF of character 2- to 5-grams within words, beside that of words and pairs of words."
+    "TF-IDF of character 2- to 5-grams within words, beside that of words and pairs. `terms_` has their hashes."
+
+    def __init__(self, recipe: str | Sequence[str] = ()) -> None:
+        self.recipe = recipe
+
+    @cached_property
+    def _indexes(self) -> list[pd.Index]:
+        return [pd.Index(hashes) for hashes in self.terms_]
 
     def _counts(self, X: Iterable[str], grow: bool) -> list[sparse.csr_matrix]:
-        texts, places = distinct_texts(X)
-        tokens, words = [_TOKEN.findall(text.lower()) for text in texts], dict[str, int]()
-        by_word = _count(tokens, words, grow=True)
-        characters = by_word @ _count(map(_character_grams, words), self.vocabularies_[0], grow)
-        phrases = _count((chain(row, map(" ".join, pairwise(row))) for row in tokens), self.vocabularies_[1], grow)
-        return [characters[places], phrases[places]]
+        words = read_words(X, self.recipe)
+        spelling, by_token = Spelling(words.tokens), words.by_token()
+        (grams, gram_offsets), singles = spelling.grams((2, 3, 4, 5)), spelling.whole()
+        pairs, pair_offsets = words.pairs(singles)
+        hashes = grams, np.concatenate([singles, pairs])
+        if grow:
+            columns, terms = zip(*map(pd.factorize, hashes), strict=True)
+            self.terms_: list[Hashes] = list(terms)
+            vars(self).pop("_indexes", None)
+        else:
+            columns = tuple(index.get_indexer(found) for index, found in zip(self._indexes, hashes, strict=True))
+        characters = by_token @ _table(columns[0], gram_offsets, len(self.terms_[0]))
+        phrases = _table(columns[1][: len(singles)][words.ids], words.offsets, len(self.terms_[1]))
+        return [characters, phrases + _table(columns[1][len(singles) :], pair_offsets, len(self.terms_[1]))]
 
     def _weigh(self, blocks: list[sparse.csr_matrix]) -> sparse.csr_matrix:
         for counts, idf in zip(blocks, self.idfs_, strict=True):
-            counts.data = (1 + np.log(counts.data)) * idf[counts.indices]
-        return sparse.hstack([normalize(block, copy=False) if block.nnz else block for block in blocks], format="csr")
+            np.log(counts.data, out=counts.data)
+            counts.data += 1
+            counts.data *= idf.take(counts.indices)
+            inplace_csr_row_normalize_l2(counts)
+        return sparse.hstack(blocks, format="csr")
 
     def fit_transform(self, X: Iterable[str], y: Any = None) -> sparse.csr_matrix:
-        texts = as_texts(X)
-        self.vocabularies_: list[dict[str, int]] = [{}, {}]
-        blocks = self._counts(texts, grow=True)
-        self.idfs_ = [1 + np.log((1 + len(texts)) / (1 + counts.getnnz(axis=0))) for counts in blocks]
+        blocks = self._counts(X, grow=True)
+        self.idfs_ = [1 + np.log((1 + one.shape[0]) / (1 + one.getnnz(axis=0)), dtype=np.float32) for one in blocks]
         return self._weigh(blocks)
 
     def fit(self, X: Iterable[str], y: Any = None) -> Self:
@@ -77,8 +79,7 @@ class WordCharTfidf(TextInputMixin, TransformerMixin, BaseEstimator):
         check_is_fitted(self)
         return self._weigh(self._counts(X, grow=False))
 
-# %% ../../nbs/6_beyond/01_light.ipynb #2f577207
+# %% ../../nbs/6_beyond/01_light.ipynb #007f1989
 def light_model(seed: int = 0) -> Pipeline:
     "The light model, from raw texts to labels."
-    classifier = LinearSVC(C=0.5, random_state=seed)
-    return Pipeline([("clean", Cleaner("folded")), ("tfidf", WordCharTfidf()), ("classifier", classifier)])
+    return Pipeline([("tfidf", WordCharTfidf("folded")), ("classifier", LinearSVC(C=0.5, tol=0.01, random_state=seed))])

@@ -49,7 +49,8 @@ class Training:
     """How to train. `optimizer` names a class of `torch.optim`; `patience=None` runs every epoch and keeps the last.
 
     `monitor` is what judges an epoch: validation `loss`, or macro `f1`. The learning rate halves when that has stalled
-    for more than `plateau_patience` epochs. `lora_rank` trains a pretrained network through LoRA.
+    for more than `plateau_patience` epochs. `decay` lowers it in a straight line, to zero at the last step.
+    `lora_rank` trains a pretrained network through LoRA.
     """
 
     learning_rate: float = 1e-3
@@ -66,6 +67,7 @@ class Training:
     monitor: str = "loss"
     plateau_patience: int | None = None
     lora_rank: int | None = None
+    decay: bool = False
 
     def __post_init__(self) -> None:
         for name, minimum in {"batch_size": 1, "epochs": 1, "warmup_steps": 0, "seed": 0}.items():
@@ -251,8 +253,10 @@ def _run_epoch(learner: _Learner, examples: Examples, progress: _Progress, save:
     rate = epoch_rate(progress.history, training)
     bar = {"desc": f"epoch {epoch + 1}/{training.epochs}", "initial": progress.batch, "total": len(batches)}
     for rows in tqdm(batches[progress.batch :], **bar, unit="batch", leave=False, delay=1, disable=None):
-        warmth = min((epoch * len(batches) + progress.batch + 1) / (training.warmup_steps + 1), 1)
-        progress.totals += learner.step(examples, rows, float(rate * warmth))
+        step = epoch * len(batches) + progress.batch
+        warmth = min((step + 1) / (training.warmup_steps + 1), 1)
+        left = 1 - training.decay * step / (training.epochs * len(batches))
+        progress.totals += learner.step(examples, rows, float(rate * warmth * left))
         progress.batch += 1
         progress.seconds = time.perf_counter() - started
         save()

@@ -5,86 +5,79 @@
 # %% auto #0
 __all__ = ['PARTS', 'Writer', 'Reader']
 
-# %% ../../nbs/toolkit/53_model_parts.ipynb #ae9ad26c
+# %% ../../nbs/toolkit/53_model_parts.ipynb #51d3087b
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 from sklearn.base import clone
-from sklearn.decomposition import PCA
-from sklearn.linear_model import LogisticRegression, SGDClassifier
-from sklearn.naive_bayes import BernoulliNB, GaussianNB, MultinomialNB
-from sklearn.neighbors import KNeighborsClassifier
-from sklearn.neural_network import MLPClassifier
-from sklearn.pipeline import FeatureUnion, Pipeline
-from sklearn.preprocessing import StandardScaler
-from sklearn.svm import LinearSVC
 
 from ..core.errors import InputError
-from ..evaluation.metrics import Score
-from ..evaluation.validated import Assessment, ValidatedClassifier
-from ..features.embeddings import Embedder
-from ..features.emoji_vector import EmojiVector
-from ..features.encoders import load_pretrained, load_reader, quiet_transformers
-from ..features.linguistic import LinguisticFeatures
-from ..features.prompts import Prompt
-from ..features.tfidf import NgramTfidf
-from ..features.word_flags import WordFlags
-from ..features.word_inputs import WordInputs
-from ..features.word_vectors import TRAINED, VectorTable, WordVectors
-from ..models.finetune import FineTunedClassifier
-from ..models.forest import SparseForest
-from ..models.graph import GraphClassifier
-from ..models.headed import HeadedClassifier
-from ..models.hybrid import BlockScaler
-from ..models.kernel_svm import KernelSVC
-from ..models.language_model import LanguageModelClassifier
-from ..models.light import WordCharTfidf
-from ..models.stacking import StackedEnsemble
-from ..models.voting import VotingEnsemble
-from ..models.word_classifier import WordSequenceClassifier
-from ..text.cleaning import Cleaner, recipe_steps
+from ..features.encoders import load_pretrained, load_reader, save_encoder
+from ..text.cleaning import recipe_steps
+from ..text.words import Spelling, pair_hashes
 
-# %% ../../nbs/toolkit/53_model_parts.ipynb #bec4b23f
+# %% ../../nbs/toolkit/53_model_parts.ipynb #6adf9252
 _CLASSIFIER, _TRAINED = "classes_ n_features_in_", "classes_ history_ epoch_"
-PARTS: dict[str, tuple[Any, str]] = {
-    "validated": (ValidatedClassifier, "classes_ held_out_ temperature_ rows_ model_"),
-    "pipeline": (Pipeline, ""),
-    "union": (FeatureUnion, ""),
-    "cleaner": (Cleaner, ""),
-    "ngram-tfidf": (NgramTfidf, "vocabulary_ idf_"),
-    "word-char-tfidf": (WordCharTfidf, "vocabularies_ idfs_"),
-    "emoji-vector": (EmojiVector, "polarities_"),
-    "linguistic": (LinguisticFeatures, "minimum_ range_"),
-    "embedder": (Embedder, ""),
-    "standard-scaler": (StandardScaler, "mean_ scale_ n_features_in_"),
-    "block-scaler": (BlockScaler, "mean_ scale_"),
-    "pca": (PCA, "mean_ components_ explained_variance_ n_features_in_"),
-    "linear-svc": (LinearSVC, f"{_CLASSIFIER} coef_ intercept_"),
-    "sgd": (SGDClassifier, f"{_CLASSIFIER} coef_ intercept_"),
-    "multinomial-nb": (MultinomialNB, f"{_CLASSIFIER} feature_log_prob_ class_log_prior_"),
-    "bernoulli-nb": (BernoulliNB, f"{_CLASSIFIER} feature_log_prob_ class_log_prior_"),
-    "knn": (KNeighborsClassifier, ""),
-    "kernel-svc": (KernelSVC, f"{_CLASSIFIER} support_vectors_ weights_ intercept_ gamma_"),
-    "forest": (SparseForest, f"{_CLASSIFIER} trees_"),
-    "fine-tuned": (FineTunedClassifier, f"{_TRAINED} added_emojis_"),
-    "headed": (HeadedClassifier, f"{_TRAINED} added_emojis_ head_weights_"),
-    "graph": (GraphClassifier, f"{_TRAINED} added_emojis_ head_weights_ rows_"),
-    "logistic": (LogisticRegression, f"{_CLASSIFIER} coef_ intercept_"),
-    "gaussian-nb": (GaussianNB, f"{_CLASSIFIER} theta_ var_ class_prior_"),
-    "word-vectors": (WordVectors, "table_ width_"),
-    "voting": (VotingEnsemble, "classes_ features_ members_ accuracies_ ensemble_"),
-    "word-flags": (WordFlags, "entries_ longest_ lists_"),
-    "word-inputs": (WordInputs, "vectors_ flags_ alphabet_"),
-    "word-sequence": (WordSequenceClassifier, f"{_TRAINED} inputs_ width_ weights_"),
-    "mlp": (MLPClassifier, f"{_CLASSIFIER} coefs_ intercepts_ n_layers_ n_outputs_ out_activation_"),
-    "stack": (StackedEnsemble, "classes_ members_ combiner_"),
-    "prompt": (Prompt, "answers_ instructions_ cues_"),
-    "language-model": (LanguageModelClassifier, f"{_TRAINED} prompt_ before_ after_ answers_"),
+PARTS: dict[str, tuple[str, str]] = {
+    "validated": ("arasent.evaluation.validated.ValidatedClassifier", "classes_ held_out_ temperature_ rows_ model_"),
+    "pipeline": ("sklearn.pipeline.Pipeline", ""),
+    "union": ("sklearn.pipeline.FeatureUnion", ""),
+    "cleaner": ("arasent.text.cleaning.Cleaner", ""),
+    "ngram-tfidf": ("arasent.features.tfidf.NgramTfidf", "vocabulary_ idf_"),
+    "hashed-tfidf": ("arasent.models.light.WordCharTfidf", "terms_ idfs_"),
+    "emoji-vector": ("arasent.features.emoji_vector.EmojiVector", "polarities_"),
+    "linguistic": ("arasent.features.linguistic.LinguisticFeatures", "minimum_ range_"),
+    "embedder": ("arasent.features.embeddings.Embedder", ""),
+    "standard-scaler": ("sklearn.preprocessing.StandardScaler", "mean_ scale_ n_features_in_"),
+    "block-scaler": ("arasent.models.hybrid.BlockScaler", "mean_ scale_"),
+    "pca": ("sklearn.decomposition.PCA", "mean_ components_ explained_variance_ n_features_in_"),
+    "linear-svc": ("sklearn.svm.LinearSVC", f"{_CLASSIFIER} coef_ intercept_"),
+    "sgd": ("sklearn.linear_model.SGDClassifier", f"{_CLASSIFIER} coef_ intercept_"),
+    "multinomial-nb": ("sklearn.naive_bayes.MultinomialNB", f"{_CLASSIFIER} feature_log_prob_ class_log_prior_"),
+    "bernoulli-nb": ("sklearn.naive_bayes.BernoulliNB", f"{_CLASSIFIER} feature_log_prob_ class_log_prior_"),
+    "knn": ("sklearn.neighbors.KNeighborsClassifier", ""),
+    "kernel-svc": ("arasent.models.kernel_svm.KernelSVC", f"{_CLASSIFIER} support_vectors_ weights_ intercept_ gamma_"),
+    "forest": ("arasent.models.forest.SparseForest", f"{_CLASSIFIER} trees_"),
+    "fine-tuned": ("arasent.models.finetune.FineTunedClassifier", f"{_TRAINED} added_emojis_"),
+    "headed": ("arasent.models.headed.HeadedClassifier", f"{_TRAINED} added_emojis_ head_weights_"),
+    "graph": ("arasent.models.graph.GraphClassifier", f"{_TRAINED} added_emojis_ head_weights_ rows_"),
+    "logistic": ("sklearn.linear_model.LogisticRegression", f"{_CLASSIFIER} coef_ intercept_"),
+    "gaussian-nb": ("sklearn.naive_bayes.GaussianNB", f"{_CLASSIFIER} theta_ var_ class_prior_"),
+    "word-vectors": ("arasent.features.word_vectors.WordVectors", "table_ width_"),
+    "voting": ("arasent.models.voting.VotingEnsemble", "classes_ features_ members_ accuracies_ ensemble_"),
+    "word-flags": ("arasent.features.word_flags.WordFlags", "entries_ longest_ lists_"),
+    "word-inputs": ("arasent.features.word_inputs.WordInputs", "vectors_ flags_ alphabet_"),
+    "word-sequence": ("arasent.models.word_classifier.WordSequenceClassifier", f"{_TRAINED} inputs_ width_ weights_"),
+    "mlp": (
+        "sklearn.neural_network.MLPClassifier",
+        f"{_CLASSIFIER} coefs_ intercepts_ n_layers_ n_outputs_ out_activation_",
+    ),
+    "stack": ("arasent.models.stacking.StackedEnsemble", "classes_ members_ combiner_"),
+    "prompt": ("arasent.features.prompts.Prompt", "answers_ instructions_ cues_"),
+    "language-model": (
+        "arasent.models.language_model.LanguageModelClassifier",
+        f"{_TRAINED} prompt_ before_ after_ answers_",
+    ),
+    "lexicon-counts": ("arasent.features.polarity.LexiconCounts", "terms_ polarities_"),
+    "best": ("arasent.models.best.BestClassifier", "classes_ names_ network_ ngrams_ shares_"),
+    "compact": ("arasent.models.compact.CompactClassifier", "classes_ tokenizer_ arrays_ reading_"),
+    "student": ("arasent.models.student.StudentClassifier", "classes_ weights_ biases_ coef_ intercept_"),
 }
-_RECORDS: dict[str, Any] = {"score": Score, "assessment": Assessment, "vector-table": VectorTable}
+_RECORDS = {
+    "score": "arasent.evaluation.metrics.Score",
+    "assessment": "arasent.evaluation.validated.Assessment",
+    "vector-table": "arasent.features.word_vectors.VectorTable",
+}
 _ENCODER_PARAMETERS = ("encoder", "relatedness_encoder")
+
+
+def _name_among(value: Any, classes: dict[str, str]) -> str | None:
+    "The name of the entry whose class `value` has. Only a class of the same name is imported to see."
+    candidates = (name for name, path in classes.items() if path.endswith(f".{type(value).__name__}"))
+    return next((name for name in candidates if resolve_name(classes[name]) is type(value)), None)
 
 # %% ../../nbs/toolkit/53_model_parts.ipynb #fe76641b
 class Writer:
@@ -99,7 +92,7 @@ class Writer:
     def write(self, value: Any) -> Any:
         if value is None or isinstance(value, str | int | float | np.generic):
             return value.item() if isinstance(value, np.generic) else value
-        if record := next((name for name, kind in _RECORDS.items() if type(value) is kind), None):
+        if record := isinstance(value, tuple) and _name_among(value, _RECORDS):
             return {"record": record, "fields": self.write(list(value))}
         if isinstance(value, list | tuple):
             return [self.write(item) for item in value]
@@ -116,40 +109,38 @@ class Writer:
         return self._estimator(value)
 
     def _estimator(self, model: Any) -> dict[str, Any]:
-        part = next((name for name, (kind, _) in PARTS.items() if type(model) is kind), None)
+        part = _name_among(model, {name: path for name, (path, _) in PARTS.items()})
         if part is None:
             raise InputError(f"A {type(model).__name__} cannot be saved without pickle: save a model that train made.")
-        parameters = _own_parameters(model)
+        parameters = _own_parameters(model, part)
         fitted = {} if self._templates else {name: getattr(model, name) for name in PARTS[part][1].split()}
         if part == "knn":
             fitted = {"rows": model._fit_X, "labels": model.classes_[model._y]}
         for name in parameters.keys() & _ENCODER_PARAMETERS:
-            parameters[name] = self._encoder(model, str(parameters[name]))
-        outer, self._templates = self._templates, self._templates or not isinstance(model, Pipeline | FeatureUnion)
+            parameters[name] = self._encoder(model, part, str(parameters[name]))
+        outer, self._templates = self._templates, self._templates or part not in ("pipeline", "union")
         written = {"part": part, "parameters": {name: self.write(value) for name, value in parameters.items()}}
         self._templates = outer
         return written | {"fitted": {name: self.write(value) for name, value in fitted.items()}}
 
-    def _encoder(self, model: Any, source: str) -> str:
+    def _encoder(self, model: Any, part: str, source: str) -> str:
         tuned = hasattr(model, "model_")
         key = f"{id(model)}" if tuned else source
         if key not in self._encoders:
             network = model.model_ if tuned else load_pretrained("AutoModel", source)
-            if isinstance(model, LanguageModelClassifier):
+            if part == "language-model":
                 tokenizer = model.tokenizer_
             else:
                 reader = model.reader_ if tuned else load_reader(source)
                 tokenizer, network.config.arasent_preprocessing = reader.tokenizer, reader.preprocessing
             self._encoders[key] = f"encoder-{len(self._encoders) + 1}"
-            with quiet_transformers():
-                network.save_pretrained(self.folder / self._encoders[key])
-                tokenizer.save_pretrained(self.folder / self._encoders[key], save_jinja_files=False)
+            save_encoder(network, tokenizer, self.folder / self._encoders[key])
         return self._encoders[key]
 
-# %% ../../nbs/toolkit/53_model_parts.ipynb #e794f2ad
-def _own_parameters(model: Any) -> dict[str, Any]:
+# %% ../../nbs/toolkit/53_model_parts.ipynb #169c0a04
+def _own_parameters(model: Any, part: str) -> dict[str, Any]:
     parameters: dict[str, Any] = model.get_params(deep=False)
-    if isinstance(model, Pipeline | FeatureUnion):
+    if part in ("pipeline", "union"):
         return {
             name: parameters[name]
             for name in ("steps", "transformer_list", "transformer_weights")
@@ -161,14 +152,24 @@ def _own_parameters(model: Any) -> dict[str, Any]:
     if parameters.get("recipe") is not None:
         parameters["recipe"] = recipe_steps(parameters["recipe"])
     # What was read from a file is stored with the model, and the file's path is not.
-    if isinstance(model, WordVectors) and model.source not in TRAINED:
+    if part == "word-vectors" and model.source not in resolve_name("arasent.features.word_vectors.TRAINED"):
         parameters["source"] = "saved"
-    if isinstance(model, WordFlags):
-        parameters["lexicons"] = [Path(name).name for name in np.atleast_1d(model.lexicons)]
+    for name in parameters.keys() & ("lexicons", "corpora"):
+        parameters[name] = [Path(one).name for one in np.atleast_1d(parameters[name])]
+    if part == "best" and Path(model.pretrained).is_dir():
+        parameters["pretrained"] = Path(model.pretrained).name
     # These suit the run that made the model, not the runs that will use it; `estimator` is restored from `model_`.
-    return {name: value for name, value in parameters.items() if name not in ("device", "cache", "estimator")}
+    return {
+        name: value for name, value in parameters.items() if name not in ("device", "cache", "estimator", "held_out")
+    }
 
-# %% ../../nbs/toolkit/53_model_parts.ipynb #af860723
+# %% ../../nbs/toolkit/53_model_parts.ipynb #92f39adb
+def _hashed_terms(characters: dict[str, int], phrases: dict[str, int]) -> list[np.ndarray]:
+    grams, words = (sorted(terms, key=terms.__getitem__) for terms in (characters, phrases))
+    first, second = (Spelling([phrase.partition(" ")[side] for phrase in words]).whole() for side in (0, 2))
+    return [Spelling(grams).whole(), np.where([" " in phrase for phrase in words], pair_hashes(first, second), first)]
+
+
 class Reader:
     "The reverse of `Writer`."
 
@@ -180,7 +181,7 @@ class Reader:
             case list():
                 return [self.read(item) if isinstance(item, list | dict) else item for item in value]
             case {"record": name, "fields": fields}:
-                return _RECORDS[name](*self.read(fields))
+                return resolve_name(_RECORDS[name])(*self.read(fields))
             case {"keys": keys, "values": values}:
                 return dict(zip(keys, self.read(values), strict=True))
             case {"sparse": arrays, "shape": shape}:
@@ -199,7 +200,9 @@ class Reader:
         return value
 
     def _estimator(self, part: str, parameters: dict[str, Any], fitted: dict[str, Any]) -> Any:
-        kind, attributes = PARTS[part]
+        if part == "word-char-tfidf":
+            part, fitted = "hashed-tfidf", fitted and fitted | {"terms_": _hashed_terms(*fitted["vocabularies_"])}
+        kind, attributes = resolve_name(PARTS[part][0]), PARTS[part][1]
         for name in parameters.keys() & _ENCODER_PARAMETERS:
             folders = {path.name: path for path in self.folder.glob("encoder-*")}
             parameters[name] = str(folders[parameters[name]])

@@ -5,14 +5,15 @@
 # %% auto #0
 __all__ = ['Panel', 'Study']
 
-# %% ../../nbs/2_ensembles/00_study.ipynb #71edae10
-from functools import cache, partial
+# %% ../../nbs/2_ensembles/00_study.ipynb #2f71efa0
+from functools import partial
 from typing import Any, ClassVar, NamedTuple
 
 import pandas as pd
+from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
-from ..core.cache import cached
+from ..core.cache import cached, cached_all
 from ..data.corpora import CORPORA
 from ..evaluation.results import Result
 from ..evaluation.splits import Split, as_pair, make_split
@@ -28,6 +29,16 @@ class Panel(NamedTuple):
 
     results: dict[str, Result]
     accuracies: dict[str, float]
+
+
+def _search(name: str, steps: Pipeline, rows: tuple[Any, Any], iterations: int, seed: int) -> list[Trial]:
+    folds = cached("folds", [prepare_folds, steps, rows, seed], lambda: prepare_folds(steps, *rows, seed=seed))
+    return bayesian_search(name, folds, iterations, seed)
+
+
+def _panel(model: VotingEnsemble, train: tuple[Any, Any], test: tuple[Any, Any], protocol: str) -> Panel:
+    labels = (model := clone(model).fit(*train)).predict_each(test[0])
+    return Panel({name: Result(test[1], found, protocol) for name, found in labels.items()}, model.accuracies_)
 
 
 class Study(Section):
@@ -54,24 +65,18 @@ class Study(Section):
         "Each member's search, on the training rows. The three kinds of n-grams share that of unigrams."
         steps, seed = self.features(features if features == "word vectors" else "unigrams"), self.settings.seed
         rows, iterations = as_pair(self.split(role, protocol).train), self.settings.search_iterations
-        folds = cache(lambda: prepare_folds(steps, *rows, seed=seed))
+        key = [_search, steps, rows, iterations, seed]
+        tasks = [([key, name], partial(_search, name, steps, rows, iterations, seed)) for name in MEMBERS]
+        return dict(zip(MEMBERS, cached_all("searches", tasks), strict=True))
 
-        def search(name: str) -> list[Trial]:
-            return bayesian_search(name, folds(), iterations, seed)
-
-        key = [bayesian_search, prepare_folds, steps, rows, iterations, seed]
-        return {name: cached("searches", [key, name], partial(search, name)) for name in MEMBERS}
-
-    def panel(self, role: str, protocol: str, features: str, repeat: int = 0, tuned: bool = True) -> Panel:
-        "All the members and ensembles on one split, from one fit."
+    def panels(self, role: str, protocol: str, features: str, repeats: int = 1, tuned: bool = True) -> list[Panel]:
+        "All the members and ensembles, from one fit on each of `repeats` splits."
         searches = self.trials(role, protocol, features) if tuned else {}
         settings = {name: best_trial(trials).settings for name, trials in searches.items()}
         model = VotingEnsemble(self.features(features), settings=settings, seed=self.settings.seed)
-        split = self.split(role, protocol, repeat)
-        rows, (texts, truth) = as_pair(split.train), as_pair(split.test)
+        splits = (self.split(role, protocol, repeat) for repeat in range(repeats))
+        tasks = [(model, as_pair(split.train), as_pair(split.test), protocol) for split in splits]
+        return cached_all("panels", [([_panel, task], partial(_panel, *task)) for task in tasks])
 
-        def run() -> tuple[Any, Any]:
-            return model.fit(*rows).predict_each(texts), model.accuracies_
-
-        labels, accuracies = cached("panels", [model, rows, texts], run)
-        return Panel({name: Result(truth, predicted, protocol) for name, predicted in labels.items()}, accuracies)
+    def panel(self, role: str, protocol: str, features: str, tuned: bool = True) -> Panel:
+        return self.panels(role, protocol, features, 1, tuned)[0]

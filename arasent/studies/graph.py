@@ -12,7 +12,7 @@ from typing import Any
 import pandas as pd
 
 from ..data.corpora import CORPORA
-from ..evaluation.results import Result, evaluate
+from ..evaluation.results import Result, evaluate, evaluate_all
 from ..evaluation.splits import Split, make_split
 from ..models.finetune import FineTunedClassifier
 from ..models.graph import GRAPH_TRAINING, GraphClassifier
@@ -64,7 +64,5 @@ class Study(Section):
         "A model's result for each seed. The first seed's graph models are kept, for a closer look."
         seeds = self.settings.graph_seeds
         seeds = min(seeds, self.settings.multilingual_seeds) if name == MULTILINGUAL else seeds
-        return [
-            evaluate(*self.trial(name, protocol, repeat), keep=name in (HYBRID, MEMORY) and not repeat)
-            for repeat in range(seeds)
-        ]
+        first, *others = (self.trial(name, protocol, repeat) for repeat in range(seeds))
+        return [evaluate(*first, keep=name in (HYBRID, MEMORY)), *evaluate_all(others)]

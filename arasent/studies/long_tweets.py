@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, ClassVar
 
-from ..evaluation.results import Result, evaluate
+from ..evaluation.results import Result, evaluate_all
 from ..evaluation.splits import Split, make_split
 from ..models.headed import HeadedClassifier, arabert4twc
 from ..section import Section
@@ -54,8 +54,8 @@ class Study(Section):
 
     def sweep(self, role: str, protocol: str) -> dict[float, Result]:
         "The result at each learning rate."
-        split = self.split(role, protocol)
-        return {rate: evaluate(self.model(rate), split) for rate in self.settings.long_learning_rates}
+        split, rates = self.split(role, protocol), self.settings.long_learning_rates
+        return dict(zip(rates, evaluate_all((self.model(rate), split) for rate in rates), strict=True))
 
     def best_rate(self, role: str, protocol: str) -> float:
         "The learning rate of the highest test accuracy under `published`, or the lowest validation loss under `clean`."

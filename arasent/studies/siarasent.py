@@ -16,7 +16,7 @@ from sklearn.pipeline import Pipeline
 from ..core.errors import InputError
 from ..data.corpora import load_judgements
 from ..evaluation.grid import best_settings, search_grid
-from ..evaluation.results import Result, evaluate, majority_vote
+from ..evaluation.results import Result, evaluate, evaluate_all, majority_vote
 from ..evaluation.splits import Split, make_split, seen_in_training, stratified_sample
 from ..features.embeddings import Embedder
 from ..features.tfidf import NgramTfidf
@@ -215,7 +215,7 @@ class Study(StudyData):
         for name, (parameter, encoders) in rows.items():
             if any(encoders):
                 models = (self.fine_tuned(protocol, encoder=encoder, segment=None) for encoder in encoders)
-                result = majority_vote([evaluate(model, self.main_split(protocol)) for model in models])
+                result = majority_vote(evaluate_all((model, self.main_split(protocol)) for model in models))
                 found[name] = result, [parameter, *TRAINING_USES[2:]]
             else:
                 for metric in filter(lambda metric: self.claim(item, name, metric), ("accuracy", "gain")):
@@ -226,4 +226,4 @@ class Study(StudyData):
         "A model's result on each fold of the training and validation rows; `cv_rows` limits the fine-tuned one."
         rows = self.settings.cv_rows if name.startswith("Fine-tuned") else None
         folds = [fold.subsample(rows) for fold in self.split(protocol).folds(self.settings.folds)]
-        return [evaluate(self.entry(name, protocol).estimator, fold) for (fold,) in self.progress(folds)]
+        return evaluate_all((self.entry(name, protocol).estimator, fold) for fold in folds)

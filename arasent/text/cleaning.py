@@ -5,9 +5,9 @@
 # %% auto #0
 __all__ = ['NEGATORS', 'STEPS', 'RECIPES', 'normalise_unicode', 'remove_metadata', 'remove_hashtags', 'unpack_hashtags',
            'remove_diacritics', 'collapse_stretching', 'arabic_forms', 'normalise_alef', 'normalise_letters',
-           'keep_arabic', 'keep_arabic_and_emojis', 'collapse_spaces', 'remove_punctuation', 'stop_words',
-           'remove_stop_words', 'remove_written_stop_words', 'stem_words', 'mark_negation', 'recipe_steps', 'clean',
-           'Cleaner', 'duplicate_keys', 'is_corrupt']
+           'fold_spelling', 'keep_arabic', 'keep_arabic_and_emojis', 'collapse_spaces', 'remove_punctuation',
+           'stop_words', 'remove_stop_words', 'remove_written_stop_words', 'stem_words', 'mark_negation',
+           'recipe_steps', 'clean', 'Cleaner', 'duplicate_keys', 'is_corrupt']
 
 # %% ../../nbs/1_siarasent/02_preprocessing.ipynb #28b1082e
 import re
@@ -90,6 +90,14 @@ def normalise_letters(text: str) -> str:
     "Fold the variants of alef, yeh and teh marbuta."
     return _replace(arabic_forms(text), "أإآىة", "ااايه")
 
+
+_REPEATED = re.compile(r"(\S)(?=\1)")
+
+
+def fold_spelling(text: str) -> str:
+    "Go further: one hamza, and no character twice in a row, so that no amount of stretching leaves a trace."
+    return _REPEATED.sub("", _replace(text.lower(), "ؤئ", "ءء"))
+
 # %% ../../nbs/1_siarasent/02_preprocessing.ipynb #b7f9d006
 _WORD = re.compile(f"[{_LETTERS}]+")
 _WORD_OR_EMOJI = re.compile(f"{_WORD.pattern}|{EMOJI.pattern}")
@@ -170,7 +178,7 @@ STEPS: dict[str, Callable[[str], str]] = {
         *(normalise_unicode, remove_metadata, remove_hashtags, unpack_hashtags, remove_diacritics, collapse_stretching),
         *(arabic_forms, normalise_letters, remove_emojis, space_emojis, keep_arabic, keep_arabic_and_emojis),
         *(collapse_spaces, remove_stop_words, stem_words, mark_negation),
-        *(normalise_alef, remove_punctuation, remove_written_stop_words),
+        *(normalise_alef, fold_spelling, remove_punctuation, remove_written_stop_words),
     )
 }
 _BODY = ("normalise_unicode", "remove_metadata", "remove_diacritics", "unpack_hashtags")
@@ -190,6 +198,7 @@ RECIPES = {
     "stems+emojis": (*_FOLDED, "keep_arabic_and_emojis", *_STEMMED),
     "words": (*_PLAIN, "keep_arabic"),
     "folded": (*_FOLDED, "space_emojis", "collapse_spaces"),
+    "invariant": (*_BODY, "normalise_letters", "space_emojis", "fold_spelling"),
     "tweet": (*_PLAIN, "collapse_spaces"),
     "tweet-no-emojis": (*_PLAIN, "remove_emojis", "collapse_spaces"),
     # The other papers' recipes, which their own data notebooks explain.

@@ -88,14 +88,15 @@ _READERS: dict[str, Callable[[Path], pd.DataFrame]] = {
     "nileulex": read_nileulex,
     "eesa": read_eesa,
 }
-LEXICONS = (*_READERS, "sample")
+_OWN = {"sample": "sample_lexicon.tsv", "written": "written_words.tsv"}
+LEXICONS = (*_READERS, *_OWN)
 
 
 def load_lexicon(name: str) -> pd.DataFrame:
     "The entries (`word`, `polarity`) of a lexicon in `LEXICONS`, or of the file at that path."
     if name in _READERS:
         return _READERS[name](fetch(name))
-    file = asset("sample_lexicon.tsv") if name == "sample" else Path(name)
+    file = asset(_OWN[name]) if name in _OWN else Path(name)
     if not file.is_file():
         raise InputError(f"Unknown lexicon {str(name)!r}: choose one of {', '.join(LEXICONS)}, or give a file's path.")
     return read_word_list(file)
