@@ -165,7 +165,10 @@ PARAMETERS |= {
     "leaderboard": (list_of(str), ["artwitter", "ajgt", "syria-tweets", "eesa", "arsarcasm-v2", "umsab-arabic"]),
     "open_corpora": (list_of(str), list(OPEN_CORPORA)),
     "best_encoder": (str, "aubmindlab/bert-base-arabertv02-twitter"),
+    "best_layers": (_whole(1, or_all=True), None),
     "best_seeds": (_whole(1), 3),
+    "fasttext_baseline": (_one_of(("yes", "no")), "yes"),
+    "unseen_corpora": (list_of(str), ["eesa", "syria-tweets", "elsahar-reviews", "elsahar-restaurants"]),
     "unlabelled": (str, "astc"),
     "unlabelled_rows": (_ROWS, None),
 }
@@ -206,6 +209,7 @@ _QUICK |= {"search_iterations": 12, "repeats": 3, "long_rows": 400, "article_row
 _QUICK |= {"graph_epochs": 3, "graph_seeds": 1, "multilingual_encoder": None}
 _QUICK |= {"phases": [4], "word_seeds": 1, "prompt_rows": 20, "lora_rows": 24}
 _QUICK |= {"leaderboard": ["artwitter", "ajgt"], "best_encoder": MINILM, "best_seeds": 1, "unlabelled_rows": 1500}
+_QUICK |= {"best_layers": 4, "fasttext_baseline": "no"}
 _DEMO = _QUICK | {
     **dict.fromkeys(("corpus", "second_corpus", "error_corpus", "arsenl", "sifaat"), "sample"),
     **{"rows": None, "min_df": 1, "human_corpora": ["sample"], "emoji_lexicon": "emosent"},
@@ -217,7 +221,8 @@ _DEMO |= {"sanad": "sample-long", "ajgt": "sample", **dict.fromkeys(("hard", "as
 _DEMO |= {"long_rows": 200, "long_learning_rates": [4e-5, 1e-5], "long_epochs": 1, "long_window": 32}
 _DEMO |= {"reviews": "sample", "dialect_corpus": "sample", "graph_epochs": 2}
 _DEMO |= {"eesa": "sample", "word_lexicons": ["sample"], "word_epochs": 2, "language_model": None}
-_DEMO |= {"leaderboard": ["sample"], "open_corpora": ["written"], "unlabelled": "sample"}
+_DEMO |= {"leaderboard": ["sample"], "open_corpora": ["written"], "unlabelled": "sample", "unlabelled_rows": 300}
+_DEMO |= {"best_layers": 1, "unseen_corpora": ["sample-long"]}
 PROFILES: dict[str, dict[str, Any]] = {"demo": _DEMO, "quick": _QUICK, "cpu": _CPU, "paper": _PAPER}
 
 # %% ../nbs/toolkit/40_profiles.ipynb #64869bf0

@@ -83,9 +83,11 @@ def test_bad_training_input_names_its_cause(sample, change, message):
         arasent.train(**{"texts": sample.text, "labels": sample.label} | change)
 
 
-def test_predict_needs_a_model():
-    with pytest.raises(InputError, match="Name a model"):
-        arasent.predict(["نص"])
+def test_without_a_model_it_is_the_bundled_one():
+    assert arasent.predict(["الخدمة ممتازة"]).predicted_label.tolist() == ["positive"]
+    assert arasent.explain("الخدمة سيئة").top().index[0] == "سيئة"
+    with pytest.raises(InputError, match="not a fitted classifier"):
+        arasent.predict(["نص"], model=3)
 
 
 def test_evaluate_matches_spellings_and_owns_up_to_labels_that_it_lacks(light):

@@ -50,6 +50,7 @@ def test_labelling_a_labelled_file_overwrites_no_column(here, suffix):
 def test_standard_input_in_another_process_without_torch_or_jupyter(here, light):
     script = (
         "import sys; from arasent.cli import main; main(['predict', '-', '--model', 'model']);"
+        "main(['predict', 'in.csv', '-o', 'bundled.xlsx']);"
         "assert not {'torch', 'transformers', 'IPython', 'matplotlib', 'numba', 'fastcore'} & set(sys.modules)"
     )
     texts = ["رائع جدا", "", "سيئ جدا"]
@@ -80,7 +81,8 @@ def test_train_evaluate_and_audit(here, capsys):
         ("predict in.csv --model model -o model", "is a folder"),
         ("predict in.csv --model absent", "no model at absent"),
         ("predict in.csv --model .", "not a saved model"),
-        ("predict in.csv", "Name a model"),
+        ("report model", "holds no run"),
+        ("reproduce --check --profile demo", "has a recorded run"),
         ("predict long.txt --model model", "limit of 1,000,000"),
         ("train one.csv -o new", "only the class"),
         ("train few.csv -o new", "Too few rows"),

@@ -113,11 +113,11 @@ def test_no_notebook_reuses_a_parameters_name(name):
     code = ["".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"]
     assigned = {
         symbol.get_name()
-        for symbol in symtable("\n".join(code[1:]), name, "exec").get_symbols()
+        for symbol in symtable("\n".join(code[2:]), name, "exec").get_symbols()
         if symbol.is_assigned()
     }
-    assert not assigned & {"profile", "out", *PARAMETERS}
-    assert {node.targets[0].id for node in ast.parse(code[0]).body} <= {"profile", "out", *PARAMETERS}
+    assert not assigned & {"profile", "out", "scheduler", *PARAMETERS}
+    assert {node.targets[0].id for node in ast.parse(code[1]).body} <= {"profile", "out", "scheduler", *PARAMETERS}
 
 
 def test_the_committed_run_is_whole_and_answers_every_claim():

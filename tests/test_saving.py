@@ -20,7 +20,8 @@ TEXTS = ["الخدمة ممتازة 😍", "مش حلو أبدا 😡", "hello",
 def test_every_kind_trains_and_predicts_the_same_from_a_moved_folder(kind, sample, request, tmp_path, monkeypatch):
     tiny = request.getfixturevalue("tiny_chat_model" if kind == "language_model" else "tiny_encoder")
     encoder = shutil.copytree(tiny, tmp_path / "encoder") if kind in ENCODER_KINDS else None
-    model = arasent.train(sample.text[::10], sample.label[::10], kind, encoder, verbose=False)
+    offline = {"corpora": ["written"]} if kind == "best" else {}
+    model = arasent.train(sample.text[::10], sample.label[::10], kind, encoder, verbose=False, **offline)
     expected = model.predict_proba(TEXTS)
     arasent.save_model(model, tmp_path / "model")
     shutil.rmtree(tmp_path / "encoder", ignore_errors=True)

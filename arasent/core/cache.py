@@ -117,6 +117,9 @@ def cached_items(key: Any, items: Sequence[str], compute: Callable[[list[str]], 
             with Stopwatch() as watch:
                 found.update(zip(chunk, compute(chunk), strict=True))
             rows = [(_digest(item), pickle.dumps(found[item]), watch.seconds / len(chunk)) for item in chunk]
-            with store:
-                store.executemany("INSERT OR IGNORE INTO items VALUES (?, ?, ?)", rows)
+            try:
+                with store:
+                    store.executemany("INSERT OR IGNORE INTO items VALUES (?, ?, ?)", rows)
+            except sqlite3.OperationalError as error:
+                raise OSError(f"Cannot write to the cache in {cache_dir()} ({error}): free some space.") from error
     return [found[item] for item in items]

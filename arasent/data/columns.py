@@ -95,7 +95,8 @@ def _find_text(table: pd.DataFrame, name: str | int | None) -> str:
     worded = [name for name, cells in samples.items() if not mostly([is_code(cell) for cell in cells])]
     worded = [name for name in worded if not name_words(str(name)) & LABEL_WORDS]
     words = {name: fmean(len(cell.split()) for cell in samples[name]) for name in worded if _is_prose(samples[name])}
-    prose = [name for name in words if 3 * words[name] > max(words.values())]
+    most = max(words.values(), default=0)
+    prose = [name for name in words if 3 * words[name] > most]
     only = list(table.columns) if table.shape[1] == 1 else []
     return _choose(table, "text", [plain, *_named(worded, TEXT_WORDS), prose, only])
 
@@ -128,7 +129,7 @@ def _find_label(table: pd.DataFrame, name: str | int | None, text: str | None) -
         if (is_categorical(cells) and len(set(cells)) <= 50) or mostly([cell in _CODES for cell in cells])
     ]
     exactly, partly = _named(samples, LABEL_WORDS)
-    both = [name for name in partly if name in polar]
+    both = list(filter(set(polar).__contains__, partly))
     return _choose(table, "label", [exactly, both, partly, polar, *_named(samples, CLASS_WORDS), few])
 
 

@@ -22,6 +22,7 @@ from ..core.errors import InputError
 from arasent.data.layout import (
     HEAD_ROWS,
     Rows,
+    check_width,
     count_names,
     filled,
     find_header,
@@ -179,6 +180,7 @@ def _read_columns(text: str, dialect: _Dialect) -> Cells:
         raise _unclosed(text, offset)
     records = list(islice(_records(text, dialect), HEAD_ROWS))
     head = [cells for _, cells in records]
+    check_width(max(map(len, head), default=0))
     place = find_header(head)
     if place is None:
         header, start = None, 0

@@ -26,7 +26,16 @@ import python_calamine
 
 from ..core.errors import InputError
 from .delimited import parse_delimited, split_lines
-from .layout import HEAD_ROWS, cell_text, count_names, filled, find_header, finish_table, name_columns
+from arasent.data.layout import (
+    HEAD_ROWS,
+    cell_text,
+    check_width,
+    count_names,
+    filled,
+    find_header,
+    finish_table,
+    name_columns,
+)
 from .texts import MAX_TEXT_CHARACTERS
 
 # %% ../../nbs/toolkit/09_reading.ipynb #e1ed782b
@@ -77,7 +86,11 @@ def parse_json(text: str) -> pd.DataFrame:
     for number, record in enumerate(records, 1):
         if not isinstance(record, dict):
             raise InputError(f'record {number} is not an object; write each as {{"text": "..."}}')
-    keys = list(dict.fromkeys(chain.from_iterable(records)))
+    check_width(len(keys := list(dict.fromkeys(chain.from_iterable(records)))))
+    if len(keys) * len(records) > 200 * sum(map(len, records)) + 10**5:
+        raise InputError(
+            f"its records have {len(keys):,} different keys and share almost none; give each the same keys"
+        )
     return name_columns(pd.DataFrame({key: _column([record.get(key) for record in records]) for key in keys}), keys)
 
 # %% ../../nbs/toolkit/09_reading.ipynb #235758b0

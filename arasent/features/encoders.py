@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MINILM', 'LONG_TEXTS', 'load_pretrained', 'quiet_transformers', 'load_encoder', 'save_encoder', 'encoder_key',
            'own_preprocessing', 'Windows', 'TextReader', 'load_reader', 'shared_reader', 'unknown_rates', 'shortcuts',
-           'batch_tokens', 'sorted_batches', 'run_windows', 'pool_windows', 'class_probabilities']
+           'batch_tokens', 'sorted_batches', 'run_windows', 'mean_of_windows', 'pool_windows', 'class_probabilities']
 
 # %% ../../nbs/toolkit/20_encoders.ipynb #adb5ec82
 import re
@@ -114,14 +114,6 @@ class Windows:
     @property
     def lengths(self) -> NDArray[np.intp]:
         return np.array([len(ids) for ids in self.ids], dtype=np.intp)
-
-    def pool(self, batches: Sequence[NDArray[np.intp]], outputs: Sequence[NDArray[Any]]) -> NDArray[np.float32]:
-        "The mean of each text's windows, weighted by length, given the rows and the output of each batch."
-        order, lengths = np.concatenate(batches), self.lengths
-        shares = (lengths / np.bincount(self.owners, lengths)[self.owners]).astype(np.float32)
-        pooled = np.zeros((self.owners[-1] + 1, outputs[0].shape[1]), dtype=np.float32)
-        np.add.at(pooled, self.owners[order], np.concatenate(outputs) * shares[order, None])
-        return pooled
 
     def batch(self, rows: NDArray[np.intp]) -> dict[str, Any]:
         "Some windows as an encoder's arguments, padded to the longest of them."
@@ -280,7 +272,18 @@ def run_windows(
             outputs.append((rows, output.float().to("cpu", copy=True)))
     return outputs
 
-# %% ../../nbs/toolkit/20_encoders.ipynb #6a2cd4c3
+# %% ../../nbs/toolkit/20_encoders.ipynb #b2383225
+def mean_of_windows(
+    windows: Windows, batches: Sequence[NDArray[np.intp]], outputs: Sequence[NDArray[Any]]
+) -> NDArray[np.float32]:
+    "The mean of each text's windows, weighted by length, given the rows and the output of each batch."
+    order, lengths = np.concatenate(batches), windows.lengths
+    shares = (lengths / np.bincount(windows.owners, lengths)[windows.owners]).astype(np.float32)
+    pooled = np.zeros((windows.owners[-1] + 1, outputs[0].shape[1]), dtype=np.float32)
+    np.add.at(pooled, windows.owners[order], np.concatenate(outputs) * shares[order, None])
+    return pooled
+
+
 def pool_windows(
     forward: Callable[..., Any], reader: TextReader, texts: Sequence[str], device: Any, mixed_precision: bool = True
 ) -> NDArray[np.float32]:
@@ -288,7 +291,7 @@ def pool_windows(
     distinct, places = distinct_texts(texts)
     windows = reader.windows(distinct or [""])
     batches, outputs = zip(*run_windows(forward, windows, device, mixed_precision), strict=True)
-    return np.asarray(windows.pool(batches, [one.numpy() for one in outputs])[places])
+    return np.asarray(mean_of_windows(windows, batches, [one.numpy() for one in outputs])[places])
 
 # %% ../../nbs/toolkit/20_encoders.ipynb #fab6dc9d
 def class_probabilities(

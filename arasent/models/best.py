@@ -46,21 +46,21 @@ def ngram_member(lexicons: Sequence[str] = OWN_LEXICONS) -> Pipeline:
     blocks = [("tfidf", WordCharTfidf("folded")), *[("lexicons", LexiconCounts(lexicons))] * bool(lexicons)]
     return Pipeline([("features", FeatureUnion(blocks)), ("classifier", LogisticRegression(C=5, max_iter=500))])
 
-# %% ../../nbs/6_beyond/08_best.ipynb #61835476
+# %% ../../nbs/6_beyond/08_best.ipynb #43fa9ded
 def fuse_probabilities(
-    network: NDArray[Any], ngrams: NDArray[Any], ngram_weight: float, shares: NDArray[Any] | float = 1.0
+    network: NDArray[Any], ngrams: NDArray[Any], ngram_weight: float, class_weights: Any = 1.0
 ) -> NDArray[np.float64]:
-    "The weighted geometric mean of two models' probabilities, over the classes' `shares`."
+    "The weighted geometric mean of two models' probabilities, times a weight for each class."
     logarithms = (1 - ngram_weight) * np.log(network + 1e-9) + ngram_weight * np.log(ngrams + 1e-9)
-    return np.asarray(softmax(logarithms - np.log(shares), axis=1))
+    return np.asarray(softmax(logarithms + np.log(class_weights), axis=1))
 
 # %% ../../nbs/6_beyond/08_best.ipynb #1a83aa51
 @dataclass(eq=False, repr=False)
 class BestClassifier(TextInputMixin, ProbabilisticClassifier):
     """The `pretrained` encoder, trained on `corpora` and then on the texts, fused with n-grams and `lexicons`.
 
-    Nothing like a `held_out` text is taken from the corpora. `epochs=None` is 1 for over 8,000 texts, and otherwise 2.
-    `runs` networks have their weights averaged. `balanced` gives every class the same prior.
+    Nothing like a `held_out` text is taken from the corpora. `epochs=None` is 1 for over 8,000 texts, and otherwise 3.
+    `runs` networks have their weights averaged. `neutral_weight` below 1 makes a neutral answer rarer.
     """
 
     pretrained: str | Path = MINILM
@@ -70,7 +70,7 @@ class BestClassifier(TextInputMixin, ProbabilisticClassifier):
     epochs: int | None = None
     runs: int = 1
     ngram_weight: float = 0.5
-    balanced: bool = False
+    neutral_weight: float = 1.0
     seed: int = 0
     device: str = "auto"
 
@@ -85,11 +85,10 @@ class BestClassifier(TextInputMixin, ProbabilisticClassifier):
         encoder = (
             warm_encoder(self.pretrained, open_rows(self.corpora, self.held_out)) if self.corpora else self.pretrained
         )
-        epochs = (1 if len(texts) > 8000 else 2) if self.epochs is None else self.epochs
+        epochs = (1 if len(texts) > 8000 else 3) if self.epochs is None else self.epochs
         seeds = range(self.seed * self.runs, (self.seed + 1) * self.runs)
         self.network_ = tuned_network(encoder, texts, names, epochs, seeds, device=self.device)
         self.ngrams_ = ngram_member(self.lexicons).fit(texts, names)
-        self.shares_ = np.unique(names, return_counts=True)[1] / len(names)
         return self
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
@@ -97,5 +96,6 @@ class BestClassifier(TextInputMixin, ProbabilisticClassifier):
         if not (texts := as_texts(X)):
             return np.empty((0, len(self.classes_)))
         network, ngrams = (member.predict_proba(texts) for member in (self.network_, self.ngrams_))
-        fused = fuse_probabilities(network, ngrams, self.ngram_weight, self.shares_ if self.balanced else 1.0)
+        weights = np.where(self.network_.classes_ == "neutral", self.neutral_weight, 1)
+        fused = fuse_probabilities(network, ngrams, self.ngram_weight, weights)
         return np.asarray(fused[:, np.searchsorted(self.network_.classes_, self.names_)])

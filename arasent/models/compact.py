@@ -23,7 +23,7 @@ from sklearn.utils.validation import check_is_fitted
 from ..core.errors import InputError, require
 from ..core.parallel import thread_count
 from ..data.texts import TextInputMixin, as_texts, distinct_texts
-from ..features.encoders import TextReader, sorted_batches
+from ..features.encoders import TextReader, mean_of_windows, sorted_batches
 from .base import ProbabilisticClassifier
 from .finetune import FineTunedClassifier
 from .int8 import start_session, to_arrays
@@ -103,7 +103,7 @@ class CompactClassifier(TextInputMixin, ProbabilisticClassifier):
             return session.run(None, {"embedded": tokens + arrays["positions"][: ids.shape[1]]})[0]
 
         with ThreadPoolExecutor(thread_count()) as pool:
-            scores = windows.pool(batches, list(pool.map(run, batches)))
+            scores = mean_of_windows(windows, batches, list(pool.map(run, batches)))
         return np.asarray(softmax(scores[places].astype(np.float64), axis=1))
 
     def __getstate__(self) -> dict[str, Any]:

@@ -60,9 +60,9 @@ class WordCharTfidf(TextInputMixin, TransformerMixin, BaseEstimator):
 
     def _weigh(self, blocks: list[sparse.csr_matrix]) -> sparse.csr_matrix:
         for counts, idf in zip(blocks, self.idfs_, strict=True):
-            np.log(counts.data, out=counts.data)
-            counts.data += 1
-            counts.data *= idf.take(counts.indices)
+            for start in range(0, counts.nnz, 2**15):  # in pieces that stay in the processor's cache
+                piece = slice(start, start + 2**15)
+                counts.data[piece] = (1 + np.log(counts.data[piece])) * idf.take(counts.indices[piece])
             inplace_csr_row_normalize_l2(counts)
         return sparse.hstack(blocks, format="csr")
 

@@ -20,7 +20,7 @@ from ..core.errors import InputError
 from ..data.texts import TextInputMixin
 from ..features.polarity import negated
 from .base import ProbabilisticClassifier
-from ..text.words import Hashes, Spelling, pair_hashes, read_words
+from ..text.words import Hashes, Spelling, read_words, scrambled
 
 # %% ../../nbs/6_beyond/10_student.ipynb #f93db926
 BUCKETS = 2**20
@@ -28,7 +28,7 @@ BUCKETS = 2**20
 
 def _bucketed(hashes: Hashes, offsets: NDArray[np.intp], weights: NDArray[Any]) -> sparse.csr_matrix:
     "A row for each run of hashes, with that row's weight in their buckets."
-    buckets = (pair_hashes(hashes, np.uint64(0)) >> np.uint64(44)).astype(np.int32)
+    buckets = (scrambled(hashes) >> np.uint64(44)).astype(np.int32)
     values = np.repeat(weights.astype(np.float32), np.diff(offsets))
     return sparse.csr_matrix((values, buckets, offsets), (len(weights), BUCKETS))
 
@@ -64,10 +64,12 @@ def _soft_regression(matrix: sparse.csr_matrix, yes: NDArray[Any], no: NDArray[A
     "The weights of a logistic regression in which each row counts `yes` times for and `no` times against."
     from sklearn.linear_model import LogisticRegression
 
-    used, weights = np.flatnonzero(matrix.getnnz(axis=0)), np.zeros(BUCKETS + 1)
-    model = LogisticRegression(C=C, max_iter=500, tol=1e-5)
-    model.fit(sparse.vstack([matrix[:, used]] * 2), np.repeat([1, 0], len(yes)), np.concatenate([yes, no]))
-    weights[used], weights[-1] = model.coef_[0], model.intercept_[0]
+    counts, weights = matrix.getnnz(axis=0), np.zeros(BUCKETS + 1)
+    used = np.flatnonzero(counts)
+    rarity = np.log((1 + len(yes)) / counts[used])  # as in TF-IDF: a rare term is penalised less
+    scaled, model = matrix[:, used] @ sparse.diags(rarity.astype(np.float32)), LogisticRegression(C=C, max_iter=500)
+    model.fit(sparse.vstack([scaled] * 2), np.repeat([1, 0], len(yes)), np.concatenate([yes, no]))
+    weights[used], weights[-1] = model.coef_[0] * rarity, model.intercept_[0]
     return weights
 
 
@@ -76,7 +78,7 @@ class StudentClassifier(TextInputMixin, ProbabilisticClassifier):
     "A classifier of negative, neutral and positive texts. `C` weakens the penalty on the opinion and polarity weights."
 
     recipe: Any = "invariant"
-    C: Any = (2.0, 5.0)
+    C: Any = (0.12, 0.25)
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, calibration: tuple[Any, Any] | None = None) -> Self:
         "`y` is labels, or a row of three probabilities for each text. `calibration` is other texts and their labels."
@@ -90,7 +92,8 @@ class StudentClassifier(TextInputMixin, ProbabilisticClassifier):
         parts = factorise(X, self.recipe)
         tokens = parts.grams + parts.singles
         opinion = _soft_regression(parts.plain @ tokens + parts.pairs, negative + positive, neutral, self.C[0])
-        polarity = _soft_regression(parts.signed @ tokens + parts.pairs, positive, negative, self.C[1])
+        sides = positive + neutral / 5, negative + neutral / 5  # the words of neutral texts lean neither way
+        polarity = _soft_regression(parts.signed @ tokens + parts.pairs, *sides, self.C[1])
         self.weights_ = np.array([opinion[:-1], polarity[:-1]], np.float16)
         self.biases_ = np.array([opinion[-1], polarity[-1]])
         texts, labels = calibration or (X, self.classes_[targets.argmax(axis=1)])
@@ -103,17 +106,15 @@ class StudentClassifier(TextInputMixin, ProbabilisticClassifier):
         for by_token, weights, bias in zip(parts[:2], self.weights_, self.biases_, strict=True):
             grams, singles, pairs = (_times(one, weights) for one in parts[2:])
             sums.append(by_token @ (grams + singles) + pairs + bias)
-        return np.column_stack([*sums, np.abs(sums[1])])
+        opinion, polarity = np.where(np.diff(parts.plain.indptr), sums, [[-4], [0]])  # no words, no opinion
+        return np.column_stack([opinion, polarity, np.abs(polarity)])
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         check_is_fitted(self)
         return np.asarray(softmax(self._sums(X) @ self.coef_.T + self.intercept_, axis=1))
 
 
-def _times(matrix: sparse.csr_matrix, weights: NDArray[np.float16]) -> NDArray[np.float32]:
+def _times(matrix: sparse.csr_matrix, weights: NDArray[np.float16]) -> NDArray[np.float64]:
     "`matrix @ weights`, without widening the weights that it does not use."
-    terms = matrix.data * weights.take(matrix.indices)
-    return np.asarray(
-        sparse.csr_matrix((terms, np.zeros_like(matrix.indices), matrix.indptr), (matrix.shape[0], 1))
-        @ np.ones(1, np.float32)
-    )
+    running = np.concatenate([[0], np.cumsum(matrix.data * weights.take(matrix.indices), dtype=np.float64)])
+    return np.diff(running[matrix.indptr])

@@ -62,7 +62,7 @@ PARTS: dict[str, tuple[str, str]] = {
         f"{_TRAINED} prompt_ before_ after_ answers_",
     ),
     "lexicon-counts": ("arasent.features.polarity.LexiconCounts", "terms_ polarities_"),
-    "best": ("arasent.models.best.BestClassifier", "classes_ names_ network_ ngrams_ shares_"),
+    "best": ("arasent.models.best.BestClassifier", "classes_ names_ network_ ngrams_"),
     "compact": ("arasent.models.compact.CompactClassifier", "classes_ tokenizer_ arrays_ reading_"),
     "student": ("arasent.models.student.StudentClassifier", "classes_ weights_ biases_ coef_ intercept_"),
 }

@@ -19,6 +19,7 @@ from typing import Any, Self
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from ..core.errors import InputError
+from ..data.names import nfkc
 from ..data.texts import TextInputMixin, as_texts
 from .emojis import EMOJI, base_emoji, extract_emojis, remove_emojis, space_emojis
 
@@ -31,7 +32,7 @@ def normalise_unicode(text: str) -> str:
     "Apply NFKC to everything but emojis, and drop invisible direction marks."
     if not unicodedata.is_normalized("NFKC", text):
         pieces = _AROUND_EMOJIS.split(text)
-        pieces[::2] = [unicodedata.normalize("NFKC", piece) for piece in pieces[::2]]
+        pieces[::2] = map(nfkc, pieces[::2])
         text = "".join(pieces)
     return _INVISIBLE.sub("", text)
 

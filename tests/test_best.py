@@ -1,0 +1,107 @@
+"""Words as numbers, the warm start, `best`, the student and the compact encoder."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sklearn.feature_extraction.text import TfidfVectorizer
+
+import arasent
+from arasent import InputError
+from arasent.features.encoders import MINILM, class_probabilities, load_pretrained, load_reader
+from arasent.features.polarity import negated
+from arasent.models import best
+from arasent.models.compact import CompactClassifier
+from arasent.models.finetune import FineTunedClassifier
+from arasent.models.light import WordCharTfidf
+from arasent.models.stock import FastTextClassifier
+from arasent.models.student import StudentClassifier
+from arasent.models.warm_start import open_rows, warm_encoder
+from arasent.text.cleaning import clean
+from arasent.text.words import read_words
+
+TOKEN = r"\w+|[^\w\s]+"
+TEXTS = st.lists(st.text() | st.text("ﻻأًـ😍🏽\u200d \n\xa0\x00\ud83d#@RT:لاΣ.w"), max_size=5)
+
+
+@settings(max_examples=300, derandomize=True, deadline=None)
+@given(TEXTS, st.sampled_from(["folded", "invariant", ()]))
+def test_cleaning_each_distinct_word_is_cleaning_each_text(texts, recipe):
+    words = read_words(texts, recipe)
+    found = [[words.tokens[one] for one in ids] for ids in np.split(words.ids, words.offsets[1:])[:-1]]
+    assert found == [re.findall(TOKEN, text.lower()) for text in clean(texts, recipe)]
+
+
+def test_a_recipe_that_joins_words_is_refused():
+    with pytest.raises(InputError, match="each word alone"):
+        read_words(["مش حلو أبدا"], "stems")
+
+
+def test_hashed_features_are_scikit_learns(sample):
+    texts = [*sample.text, "و ا", "او", "وا"]
+    spaced = [" ".join(re.findall(TOKEN, text.lower())) for text in clean(texts, "folded")]
+
+    theirs = TfidfVectorizer(sublinear_tf=True, token_pattern=r"\S+", ngram_range=(1, 2)).fit_transform(spaced)
+    ours = (model := WordCharTfidf("folded")).fit_transform(texts)[:, len(model.terms_[0]) :]
+    assert ours.shape == theirs.shape and np.allclose((ours @ ours.T).toarray(), (theirs @ theirs.T).toarray(), atol=1e-5)
+
+
+def test_negation_ends_with_its_text_and_at_punctuation():
+    words = read_words(["جميل لا", "جميل", "", "لا، جميل", "مش حلو أبدا خالص"])
+    assert [words.tokens[one] for one in words.ids[negated(words)]] == ["حلو", "أبدا"]
+
+
+def test_the_student_learns_from_probabilities_and_refuses_other_labels(sample):
+    soft = pd.get_dummies(sample.label).to_numpy() * 0.7 + 0.1
+    assert StudentClassifier().fit(sample.text, soft).score(sample.text, sample.label) > 0.75
+    with pytest.raises(InputError, match="negative, neutral and positive"):
+        StudentClassifier().fit(sample.text, sample.dialect)
+
+
+def test_fasttext_learns_and_takes_no_text_for_a_label(sample):
+    pytest.importorskip("fasttext")
+    model = FastTextClassifier().fit("__label__x \x019 " + sample.text, sample.label)
+    assert model.score(sample.text, sample.label) > 0.6
+
+
+def test_best_takes_none_of_a_users_texts_from_the_open_corpora(sample, tiny_encoder, monkeypatch):
+    taught = []
+    monkeypatch.setattr(best, "warm_encoder", lambda encoder, rows: taught.append(rows) or encoder)
+    arasent.train("RT @a: " + sample.text, sample.label, "best", tiny_encoder, verbose=False, corpora=["written"], epochs=1)
+    assert len(taught) == 2 and all(len(rows) > 500 and not rows.text.isin(sample.text).any() for rows in taught)
+
+
+def test_umsab_test_tweets_leave_arsarcasm(real):
+    real("arsarcasm-v2"), real("umsab-arabic")
+    alone, together = open_rows(["arsarcasm-v2"]), open_rows(["arsarcasm-v2", "umsab-arabic"])
+    assert len(alone) - (together.source == "arsarcasm-v2").sum() > 100
+
+
+def test_a_warm_head_is_kept_for_the_labels_that_it_knows(sample, tiny_encoder):
+    folder, polar = warm_encoder(tiny_encoder, open_rows(["sample"])), sample[sample.label != "neutral"]
+    network = load_pretrained("AutoModelForSequenceClassification", folder)
+    before = class_probabilities(network, load_reader(folder), polar.text, mixed_precision=False)[:, [0, 2]]
+    model = FineTunedClassifier(folder, learning_rate=1e-12, epochs=1, min_emoji_count=None, mixed_precision=False)
+    after = model.fit(polar.text, polar.label).predict_proba(polar.text)
+    assert np.allclose(after, before / before.sum(axis=1, keepdims=True), atol=1e-4)
+
+
+def test_best_answers_in_the_users_own_labels(sample, tiny_encoder):
+    labels = sample.label.map({"positive": "POS", "negative": "سلبي", "neutral": "Neutral"})
+    model = best.BestClassifier(tiny_encoder, ["written"], epochs=1, runs=2).fit(sample.text, labels)
+    assert model.score(sample.text, labels) > 0.8
+
+
+@pytest.mark.parametrize("encoder", ["tiny_encoder", MINILM])
+def test_a_compact_model_agrees_with_its_source_in_any_company(encoder, sample, request):
+    name = request.getfixturevalue(encoder) if encoder == "tiny_encoder" else encoder
+    model = FineTunedClassifier(name, learning_rate=1e-3, batch_size=16, layers=2, mixed_precision=False)
+    small = CompactClassifier().shrink(model.fit(sample.text[:200], sample.label[:200]), sample.text[:200])
+    texts = [*sample.text[200:], "", "unheard-of 日本語", "رائع جدا " * 400]
+    ours, theirs = small.predict_proba(texts), model.predict_proba(texts)
+    assert np.abs(ours - theirs).mean() < 0.1 * theirs.std()
+    assert np.allclose(ours[:9], np.vstack([small.predict_proba([text]) for text in texts[:9]]), atol=2e-3)
+    assert encoder == "tiny_encoder" or len(small.arrays_["tokens"]) < 50_000
