@@ -2,9 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-NOTEBOOKS := $(wildcard nbs/[0-9]*) nbs/toolkit nbs/index.ipynb
+NOTEBOOKS := $(wildcard nbs/[0-9]*) nbs/toolkit nbs/index.ipynb nbs/colab.ipynb
 
-.PHONY: demo test pytest lint export lab sinatools $(NOTEBOOKS)
+.PHONY: demo test pytest lint export lab sinatools site benchmarks rehearsal $(NOTEBOOKS)
 
 demo: .venv/ready
 	$(BIN)/arasent reproduce
@@ -24,13 +24,25 @@ lint: .venv/ready
 	$(BIN)/pytest -q tests/test_project.py::test_the_export_is_fresh
 	$(BIN)/ruff check .
 	$(BIN)/ruff check --isolated --select F arasent
-	$(BIN)/mypy arasent benchmarks
+	$(BIN)/mypy arasent benchmarks tools
 	$(BIN)/lint-imports
 
 # Deleted first, since an export leaves behind the modules of notebooks that are gone.
 export: .venv/ready
+	$(BIN)/python tools/colab_cell.py
 	find arasent -name '*.py' -delete
 	$(BIN)/nbdev_export
+
+# nbdev would try to install Quarto itself.
+site: .venv/ready
+	@command -v quarto > /dev/null || { echo "Install Quarto first: https://quarto.org"; exit 1; }
+	$(BIN)/nbdev_docs --n_workers 0
+
+benchmarks: .venv/ready
+	for name in everything classical neural papers; do $(BIN)/python benchmarks/$$name.py || exit 1; done
+
+rehearsal: sinatools
+	$(BIN)/pytest -s tests/rehearse_paper.py
 
 lab: .venv/ready
 	$(BIN)/jupyter lab nbs/index.ipynb

@@ -28,7 +28,9 @@ extras = {
     "farasa": ["farasapy"],
 }
 extras["compact"] = [*extras["neural"], "onnx", "onnxruntime>=1.20"]
-extras["all"] = sorted({name for extra, names in extras.items() if extra not in ("farasa", "leaderboard") for name in names})
+extras["all"] = sorted(
+    {name for extra, names in extras.items() if extra not in ("farasa", "leaderboard") for name in names}
+)
 # nbdev 2.4.14 does not import with later releases of fastcore, execnb or ghapi.
 extras["dev"] = [
     *extras["all"],

@@ -46,7 +46,9 @@ def test_hashed_features_are_scikit_learns(sample):
 
     theirs = TfidfVectorizer(sublinear_tf=True, token_pattern=r"\S+", ngram_range=(1, 2)).fit_transform(spaced)
     ours = (model := WordCharTfidf("folded")).fit_transform(texts)[:, len(model.terms_[0]) :]
-    assert ours.shape == theirs.shape and np.allclose((ours @ ours.T).toarray(), (theirs @ theirs.T).toarray(), atol=1e-5)
+    assert ours.shape == theirs.shape and np.allclose(
+        (ours @ ours.T).toarray(), (theirs @ theirs.T).toarray(), atol=1e-5
+    )
 
 
 def test_negation_ends_with_its_text_and_at_punctuation():
@@ -70,7 +72,9 @@ def test_fasttext_learns_and_takes_no_text_for_a_label(sample):
 def test_best_takes_none_of_a_users_texts_from_the_open_corpora(sample, tiny_encoder, monkeypatch):
     taught = []
     monkeypatch.setattr(best, "warm_encoder", lambda encoder, rows: taught.append(rows) or encoder)
-    arasent.train("RT @a: " + sample.text, sample.label, "best", tiny_encoder, verbose=False, corpora=["written"], epochs=1)
+    arasent.train(
+        "RT @a: " + sample.text, sample.label, "best", tiny_encoder, verbose=False, corpora=["written"], epochs=1
+    )
     assert len(taught) == 2 and all(len(rows) > 500 and not rows.text.isin(sample.text).any() for rows in taught)
 
 

@@ -115,7 +115,9 @@ def test_parquet_keeps_its_types(tmp_path):
     st.sampled_from([1, 400]),
 )
 def test_any_bytes_give_a_table_or_a_message(tmp_path_factory, pieces, stray, suffix, repeats):
-    (path := tmp_path_factory.getbasetemp() / f"fuzzed.{suffix}").write_bytes("".join(pieces).encode() * repeats + stray)
+    (path := tmp_path_factory.getbasetemp() / f"fuzzed.{suffix}").write_bytes(
+        "".join(pieces).encode() * repeats + stray
+    )
     try:
         rows = sum(map(len, blocks.read_blocks(path).tables))
         assert rows == len(read_table(path))

@@ -27,7 +27,11 @@ def cluster(tmp_path_factory):
     folder, dask = tmp_path_factory.mktemp("cluster"), Path(sys.executable).with_name("dask")
     common = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
     common += ["--scheduler-file", folder / "scheduler.json"]
-    options = {"env": os.environ | {"ARASENT_CACHE": str(folder / "cache")}, "cwd": folder, "stderr": subprocess.DEVNULL}
+    options = {
+        "env": os.environ | {"ARASENT_CACHE": str(folder / "cache")},
+        "cwd": folder,
+        "stderr": subprocess.DEVNULL,
+    }
     processes = [subprocess.Popen([dask, "scheduler", "--port", "0", *common], **options)]
     processes += [subprocess.Popen([dask, "worker", "--nthreads", "1", "--no-nanny", *common], **options) for _ in "ab"]
     try:

@@ -1,4 +1,4 @@
-"""Real kills, a full disk, two runs at once, and hostile input: the next run gives the same, and nothing half-written."""
+"""Real kills, a full disk, two runs at once, and hostile input: nothing half-written is ever read."""
 
 import hashlib
 import os
@@ -126,7 +126,9 @@ main(["predict", "in.csv", "-o", "out.csv"])"""
     assert Path("out.csv").read_bytes() == Path("expected.csv").read_bytes() and not leftovers()
 
 
-@pytest.mark.parametrize("command", [*(f"predict in.csv -o out.{x}" for x in ("csv", "xlsx", "parquet")), "train in.csv -o out"])
+@pytest.mark.parametrize(
+    "command", [*(f"predict in.csv -o out.{x}" for x in ("csv", "xlsx", "parquet")), "train in.csv -o out"]
+)
 def test_a_full_disk_is_one_line_and_leaves_nothing(command):
     status, said = run(f"fill_disk(); sys.exit(main({command.split()}))")
     assert status == 1 and said.count("\n") == 1 and "annot write out" in said
@@ -182,8 +184,9 @@ def test_no_repeated_pattern_takes_quadratic_time():
     script = f"""
 from contextlib import suppress
 from pathlib import Path
-import arasent
+import arasent, pandas
 from arasent.data.columns import text_column
+from arasent.data.writing import write_table
 from arasent.text.cleaning import STEPS
 for unit in ["\\u0651\\u064e\\u064b", "\\u0f73", "😍\\u200d", "@", "#ا_", "لا ", " ", '"', ',"', "[", "\\\\u"]:
     text = unit * ({MAX_TEXT_CHARACTERS} // 2 // len(unit))
@@ -193,6 +196,7 @@ for unit in ["\\u0651\\u064e\\u064b", "\\u0f73", "😍\\u200d", "@", "#ا_", "ل
         Path(name).write_text(text + "x", "utf-8")
         with suppress(arasent.InputError):
             text_column(arasent.read_table(name))
+write_table(pandas.DataFrame({{"text": ["-" + "a" * 10**6]}}), "x.csv")
 Path("x.jsonl").write_text("".join(f'{{{{"k{{n}}": 1}}}}\\n' for n in range(16_000)))
 arasent.read_table("x.jsonl")"""
     assert "share almost none" in run(script, timeout=150)[1]

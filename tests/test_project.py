@@ -1,13 +1,17 @@
-"""The export is fresh, and the wheel works away from the checkout."""
+"""The export is fresh, and an installed copy works away from the checkout."""
 
 import os
+import re
+import runpy
 import shutil
 import subprocess
 import sys
-import zipfile
+from importlib import metadata
 from pathlib import Path
 
 import pytest
+
+from arasent.report.runs import notebook_cells
 
 ROOT = Path(__file__).parents[1]
 
@@ -34,15 +38,48 @@ def test_the_export_is_fresh(checkout):
     assert not stale, "run `make export`"
 
 
-def test_the_wheel_carries_notebooks_samples_and_recorded_results(checkout, tmp_path):
-    build = [sys.executable, "-m", "pip", "wheel", "-q", "--no-deps", "--no-build-isolation", "-w", tmp_path, checkout]
-    subprocess.run(build, check=True)
-    zipfile.ZipFile(next(tmp_path.glob("arasent-*.whl"))).extractall(tmp_path / "site")
-    script = """
-import arasent, arasent.core.folders as folders
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_an_installed_copy_works_away_from_the_checkout(checkout, tmp_path, source):
+    "The new environment has arasent alone, and borrows the libraries of this one."
+    pip = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"]
+    offline = ["--no-deps", "--no-build-isolation", "--no-index"]
+    if source == "wheel":
+        subprocess.run([*pip, "wheel", *offline, "-w", tmp_path, checkout], check=True)
+        address = next(tmp_path.glob("arasent-*.whl")).as_uri()
+    else:
+        for step in ("init -q", "add -A", "-c user.name=test -c user.email=test@example.invalid commit -qm test"):
+            subprocess.run(["git", *step.split()], cwd=checkout, check=True)
+        address = f"git+{checkout.as_uri()}"
+    subprocess.run([*pip, "install", *offline, "--target", tmp_path / "site", address], check=True)
+    (tmp_path / "new.txt").write_text("الخدمة ممتازة", "utf-8")
+    script = f"""
+import arasent.core.folders as folders
+from arasent.cli import main
+from arasent.core.errors import install_command
 from arasent.studies.siarasent import Study
-study = Study("1_siarasent/06_classifiers", {})
-assert folders.checkout_dir() is None and len(study.corpus) > 300
+assert folders.checkout_dir() is None and "arasent[neural] @ {address}" in install_command("neural")
+assert main("predict new.txt -o new.csv".split()) == main(["report"]) == main("reproduce --only 03_emojis".split()) == 0
+study = Study("1_siarasent/06_classifiers", {{}})
 assert "Linear SVC" in study.recorded("table-2") and "agrees" in study.findings()
 """
-    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=os.environ | {"PYTHONPATH": "site"}, check=True)
+    environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=environment, check=True)
+    assert "positive" in (tmp_path / "new.csv").read_text("utf-8") and (tmp_path / "outputs/demo/report.html").is_file()
+    assert (tmp_path / "report.html").read_text("utf-8").count("<img") > 30
+
+
+def test_the_base_install_has_no_torch():
+    base = [one for one in metadata.requires("arasent") if "extra ==" not in one]
+    assert len(base) > 10 and not re.search("torch|transformers|jupyter|dask|onnx", " ".join(base))
+
+
+def test_every_notebook_starts_with_the_colab_cell_which_acts_only_there():
+    cell = runpy.run_path(ROOT / "tools/colab_cell.py")["colab_cell"]()
+    paths = [*ROOT.glob("nbs/*.ipynb"), *ROOT.glob("nbs/*/*.ipynb")]
+    assert not [path.name for path in paths if "".join(notebook_cells(path)[0]["source"]) != cell], "run `make export`"
+    for module, expected in (("ipykernel.zmqshell", 0), ("google.colab._shell", 1)):
+        commands = []
+        shell = type("Shell", (), {"__module__": module, "system": commands.append})()
+        exec(cell, {"get_ipython": lambda shell=shell: shell})
+        assert len(commands) == expected
+    assert "pip install" in commands[0] and "@ git+https://" in commands[0]

@@ -3,6 +3,8 @@
 import ast
 import json
 import re
+import shutil
+from itertools import product
 from symtable import symtable
 
 import pandas as pd
@@ -14,10 +16,12 @@ from arasent.cli import main
 from arasent.core.folders import asset, notebooks_dir, recorded_dir
 from arasent.evaluation.results import evaluate
 from arasent.profiles import PARAMETERS, PROFILES
+from arasent.report import page
+from arasent.report.checking import check_run
 from arasent.report.runs import notebook_cells, section_names
 from arasent.report.scorecard import claims
 from arasent.section import Section, check_export, output_folder
-from arasent.studies import code_switching, ensembles, graph, long_tweets
+from arasent.studies import beyond, code_switching, ensembles, graph, long_tweets
 from arasent.studies.siarasent import Study
 
 CLASSIFIERS = notebooks_dir() / "1_siarasent/06_classifiers.ipynb"
@@ -156,6 +160,48 @@ def test_the_committed_run_is_whole_and_answers_every_claim():
 def test_the_committed_run_has_each_papers_tables_and_figures(paper, tables, figures):
     names = {path.name for path in (recorded_dir() / paper).glob("*/*")}
     assert {f"table-{n}.csv" for n in tables} | {f"figure-{n}.png" for n in figures} <= names
+
+
+def test_a_fresh_run_of_one_real_section_agrees_with_the_recorded_one(real, tmp_path, empty_cache, capsys):
+    real("astc")
+    assert main(["reproduce", "--check", "--only", "07_tuning", "--out", str(tmp_path / "run")]) == 0
+    assert "All 16 numbers agree" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda record: record["measures"][0].update(value=[20, 19, 21]), "is 20, and was"),
+        (lambda record: record["measures"].pop(), "in only one run"),
+        (lambda record: record["data"].update(astc="other"), "other data"),
+    ],
+)
+def test_the_check_fails_on_a_changed_number_or_corpus(tmp_path, damage, message):
+    record = page.read_records(recorded_dir())["1_siarasent/07_tuning"]
+    damage(record)
+    (tmp_path / "sections").mkdir()
+    (tmp_path / "sections/one.json").write_text(json.dumps(record))
+    with pytest.raises(ArasentError, match=message):
+        check_run(tmp_path, recorded_dir(), [record["section"]])
+
+
+def test_a_committed_paper_run_stands_beside_cpu_in_the_report(tmp_path, monkeypatch):
+    paper = shutil.copytree(recorded_dir(), tmp_path / "paper")
+    for name, old, new in (("run.json", '"cpu"', '"paper"'), ("siarasent/tables/table-2.csv", "Linear SVC", "جيد 😍")):
+        (paper / name).write_text((paper / name).read_text("utf-8").replace(old, new), "utf-8")
+    monkeypatch.setattr(page, "recorded_dir", lambda profile: paper if profile == "paper" else recorded_dir())
+    assert main(["report", "-o", str(tmp_path / "report.html")]) == 0
+    text = (tmp_path / "report.html").read_text("utf-8")
+    assert text.index("cpu: verdict") < text.index("paper: verdict") < text.index("table-2, cpu")
+    assert text.index("table-2, paper") < text.index('dir="auto">جيد 😍') and not re.search(r'(src|href)="[^#d]', text)
+
+
+def test_the_leaderboard_has_every_model_on_every_corpus():
+    board = pd.read_csv(recorded_dir() / "leaderboard.csv")
+    assert list(board) == ["model", "corpus", "metric", "score", "ci_low", "ci_high", "texts_per_second"]
+    expected = product([*beyond.CONTENDERS, "bundled"], PROFILES["cpu"]["leaderboard"])
+    assert sorted(zip(board.model, board.corpus, strict=True)) == sorted(expected)
+    assert board.eval("ci_low < score < ci_high and texts_per_second > 0").all()
 
 
 def test_the_committed_results_hold_no_arabic_text():

@@ -23,22 +23,28 @@ from typing import Any
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from ..core.errors import InputError
 from ..core.folders import atomic_path
 from .layout import cell_text, column_text, name_columns
 
-# %% ../../nbs/toolkit/11_writing.ipynb #651014c0
-_RUNS = r"(?s)\s*(?:=|[-+@].*(?:[A-Za-z][A-Za-z0-9.]*\s*\(|\|.*!))"
-_SIGNED = r"\s*[-+]"
-_HARMLESS = r"\s*(?:[-+][0-9٠-٩ .,()%-]*(?:[eE][-+]?[0-9]+)?|[-+_ ]+)"
+# %% ../../nbs/toolkit/11_writing.ipynb #998fbad6
+_RUNS = r"(?s)^[\s\pZ]*(?:=|[-+@].*(?:[A-Za-z][A-Za-z0-9.]*[\s\pZ]*\(|\|.*!))"
+_SIGNED = r"^[\s\pZ]*[-+]"
+_HARMLESS = r"^[\s\pZ]*(?:[-+][0-9٠-٩ .,()%-]*(?:[eE][-+]?[0-9]+)?|[-+_ ]+)$"
+
+
+def _matches(cells: pd.Series, pattern: str) -> Any:
+    "Arrow's regular expressions take linear time, which Python's would not on these patterns."
+    return pc.match_substring_regex(pa.array(cells, pa.large_string()), pattern).to_numpy(zero_copy_only=False)
 
 
 def as_inert(cells: pd.Series, for_excel: bool) -> pd.Series:
     "Put an apostrophe before each cell that a spreadsheet would take for a formula."
-    risky = cells.str.match(_RUNS)
+    risky = _matches(cells, _RUNS)
     if for_excel:
-        risky |= cells.str.match(_SIGNED) & ~cells.str.fullmatch(_HARMLESS)
+        risky |= _matches(cells, _SIGNED) & ~_matches(cells, _HARMLESS)
     return cells.mask(risky, "'" + cells) if risky.any() else cells
 
 # %% ../../nbs/toolkit/11_writing.ipynb #9046ef72

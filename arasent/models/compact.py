@@ -76,9 +76,15 @@ class CompactClassifier(TextInputMixin, ProbabilisticClassifier):
         windows = reader.windows(texts[:: len(texts) // 256 + 1])
         self.arrays_ = to_arrays(model.model_, map(windows.batch, sorted_batches(windows.lengths, 1024)), kept)
         recipe = None if reader.recipe is None else recipe_steps(reader.recipe)
-        self.reading_ = [reader.tokenizer.pad_token, recipe, reader.preprocessing, reader.window, model.long_texts]
+        self.reading_: list[Any] = [
+            reader.tokenizer.pad_token,
+            recipe,
+            reader.preprocessing,
+            reader.window,
+            model.long_texts,
+        ]
         self.classes_ = model.classes_
-        vars(self).pop("_engine", None)
+        self.__dict__.pop("_engine", None)
         return self
 
     @cached_property

@@ -24,10 +24,10 @@ def quantise(matrix: NDArray[Any], largest: int) -> tuple[NDArray[np.int8], NDAr
     scales = np.maximum(np.abs(matrix).max(axis=1), 1e-12) / largest
     return np.rint(matrix / scales[:, None]).astype(np.int8), scales.astype(np.float32)
 
-# %% ../../nbs/toolkit/37_int8.ipynb #494c37b2
+# %% ../../nbs/toolkit/37_int8.ipynb #7b6baf61
 def _products(model: Any) -> dict[str, Any]:
     "The linear layers that are quantised."
-    found = {}
+    found: dict[str, Any] = {}
     for number, layer in enumerate(model.base_model.encoder.layer):
         own = {name: getattr(layer.attention.self, name) for name in ("query", "key", "value")}
         own |= {"mix": layer.attention.output.dense, "widen": layer.intermediate.dense, "narrow": layer.output.dense}
@@ -77,7 +77,7 @@ def to_arrays(model: Any, batches: Iterable[dict[str, Any]], tokens: list[int]) 
         raise InputError(f"A {config.model_type} encoder cannot be made compact: use a BERT or RoBERTa one, with GELU.")
     tables, ranges = base.embeddings, _ranges(model.eval(), batches)
     positions = _array(tables.position_embeddings.weight + tables.token_type_embeddings.weight[0])
-    arrays = dict(
+    arrays: Arrays = dict(
         zip(("tokens", "token_scales"), quantise(_array(tables.word_embeddings.weight[tokens]), 127), strict=True)
     )
     arrays |= {"positions": positions[getattr(tables, "padding_idx", -1) + 1 :]}

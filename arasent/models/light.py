@@ -51,7 +51,7 @@ class WordCharTfidf(TextInputMixin, TransformerMixin, BaseEstimator):
         if grow:
             columns, terms = zip(*map(pd.factorize, hashes), strict=True)
             self.terms_: list[Hashes] = list(terms)
-            vars(self).pop("_indexes", None)
+            self.__dict__.pop("_indexes", None)
         else:
             columns = tuple(index.get_indexer(found) for index, found in zip(self._indexes, hashes, strict=True))
         characters = by_token @ _table(columns[0], gram_offsets, len(self.terms_[0]))

@@ -51,9 +51,11 @@ def factorise(texts: Iterable[str], recipe: Any) -> Factors:
     is_emoji = np.array([token >= "\u2190" and not token.isalnum() for token in words.tokens], bool)
     emojis = words.by_token() @ is_emoji
     scale = 1 / np.sqrt(np.maximum(lengths - emojis, 0) + 1)
-    weights = np.repeat(scale, lengths) / np.where(is_emoji[words.ids], np.repeat(emojis, lengths), 1)
+    shares = np.where(is_emoji[words.ids], np.repeat(emojis, lengths), 1)
+    weights = (np.repeat(scale, lengths) / shares).astype(np.float32)
     return Factors(
-        *(words.by_token(one.astype(np.float32)) for one in (weights, np.where(negated(words), -weights, weights))),
+        words.by_token(weights),
+        words.by_token(np.where(negated(words), -weights, weights)),
         _bucketed(grams, offsets, 1 / np.sqrt(np.diff(offsets))),
         _bucketed(singles, np.arange(len(singles) + 1), np.full(len(singles), 0.5)),
         _bucketed(*words.pairs(singles), 0.4 * scale),
@@ -117,4 +119,4 @@ class StudentClassifier(TextInputMixin, ProbabilisticClassifier):
 def _times(matrix: sparse.csr_matrix, weights: NDArray[np.float16]) -> NDArray[np.float64]:
     "`matrix @ weights`, without widening the weights that it does not use."
     running = np.concatenate([[0], np.cumsum(matrix.data * weights.take(matrix.indices), dtype=np.float64)])
-    return np.diff(running[matrix.indptr])
+    return np.asarray(np.diff(running[matrix.indptr]))

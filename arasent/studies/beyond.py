@@ -46,6 +46,8 @@ def among_labels(probabilities: np.ndarray, labels: pd.Series) -> Result:
 class Study(Section):
     "The experiments that belong to no paper, under one notebook's settings."
 
+    OTHER_CORPORA = ("open_corpora", "unlabelled", "unseen_corpora")
+
     @property
     def boards(self) -> list[str]:
         return [str(name) for name in np.atleast_1d(self.settings.leaderboard)]

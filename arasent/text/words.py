@@ -27,7 +27,7 @@ _BASE = 0x9E3779B97F4A7C15
 
 
 def _powers(base: int, count: int) -> Hashes:
-    return np.cumprod(np.full(count + 1, base, np.uint64))
+    return np.cumprod(np.full(count + 1, base, np.uint64), dtype=np.uint64)
 
 
 class Spelling:

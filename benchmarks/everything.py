@@ -1,0 +1,186 @@
+"""Each feature through each interface, beside the stock tool: python benchmarks/everything.py [PATTERN]
+
+Every figure comes from a new process. `Python` times the call alone, with the model loaded and used once on other
+texts. `command` and `notebook` time everything, from starting Python or Jupyter to the written file.
+"""
+
+import pickle
+import re
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import chdir
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import nbformat
+from harness import run_command
+from texts import fresh_rows
+
+import arasent
+from arasent.data.writing import write_table
+from arasent.features.encoders import MINILM
+from arasent.models.kinds import ENCODER_KINDS, KINDS
+from arasent.models.stock import FastTextClassifier, stock_ngrams
+
+ARASENT, PAPERMILL = (str(Path(sys.executable).with_name(name)) for name in ("arasent", "papermill"))
+SIZES = (1, 1_000, 60_000, 600_000)
+
+
+class Job(NamedTuple):
+    "Python source to prepare with and to time, or a command. `FILE` stands for the file of texts."
+
+    interface: str
+    work: str
+    setup: str = ""
+
+
+class Contest(NamedTuple):
+    name: str
+    sizes: tuple[int, ...]
+    ours: Job
+    rivals: dict[str, Job] = {}  # noqa: RUF012 (never changed)
+    suffix: str = "csv"
+
+
+@cache
+def file_of(size: int, suffix: str) -> str:
+    parts = (fresh_rows(min(size - start, 200_000), start // 200_000) for start in range(0, size, 200_000))
+    write_table(parts, name := f"{size}.{suffix}")
+    return name
+
+
+@cache
+def train_models() -> None:
+    "The light model and its rivals, all from ArSarcasm-v2's training split."
+    rows = arasent.load_corpus("arsarcasm-v2").query("split == 'train'")
+    arasent.save_model(arasent.train(rows.text, rows.label, verbose=False), "light")
+    Path("stock.pickle").write_bytes(pickle.dumps(stock_ngrams().fit(rows.text, rows.label)))
+    FastTextClassifier().fit(rows.text, rows.label).model_.save_model("fasttext.bin")
+
+
+_ROWS = "import pandas as pd; rows = pd.read_csv(FILE, dtype=str); texts = rows.text.tolist()\n"
+_LOAD = {
+    "bundled": "import arasent; label = lambda texts: arasent.predict(texts).predicted_label\n",
+    "light": "import arasent; model = arasent.load_model('light')\n"
+    "label = lambda texts: arasent.predict(texts, model).predicted_label\n",
+    "scikit-learn": "import pickle; label = pickle.load(open('stock.pickle', 'rb')).predict\n",
+    "fastText": "import fasttext; from arasent.text.cleaning import clean\n"
+    "model = fasttext.load_model('fasttext.bin')\n"
+    "label = lambda texts: [found[0] for found in model.predict(clean(texts, 'folded'))[0]]\n",
+}
+_STOCK_FIT = "from arasent.models.stock import stock_ngrams; model = stock_ngrams()\n"
+_STOCK_TRAIN = """
+import pickle; from sklearn.model_selection import train_test_split
+train, test = train_test_split(rows, test_size=0.2, random_state=0)
+model.fit(train.text, train.label).score(test.text, test.label)
+pickle.dump(model.fit(texts, rows.label), open('out.pickle', 'wb'))"""
+
+
+def labelling(model: str, interface: str) -> Job:
+    if interface == "Python":
+        return Job(interface, "label(texts)", _ROWS + _LOAD[model] + "label(['نص آخر'])")
+    return Job(interface, _ROWS + _LOAD[model] + "rows.assign(predicted=label(texts)).to_csv('out.csv', index=False)")
+
+
+def call(work: str, setup: str = "", interface: str = "Python") -> Job:
+    "A use of the library on `rows`, whose modules are imported first."
+    return Job(interface, work, _ROWS + "import arasent, arasent.api, arasent.evaluation.audit\n" + setup)
+
+
+def contests() -> Iterator[Contest]:
+    predict, both = "arasent predict FILE -o out.csv", ("scikit-learn", "fastText")
+    for model in ("bundled", "light"):
+        rivals = {name: labelling(name, "Python") for name in both}
+        yield Contest(f"label, {model}", SIZES, labelling(model, "Python"), rivals)
+    rivals = {"fastText": labelling("fastText", "command")}
+    yield Contest("label, bundled", SIZES, Job("command", predict), rivals)
+    yield Contest("label, light", SIZES, Job("command", f"{predict} --model light"), rivals)
+    yield Contest(
+        "label, bundled", SIZES, labelling("bundled", "notebook"), {"fastText": labelling("fastText", "notebook")}
+    )
+    imports = {"import pandas, sklearn.svm": Job("command", "import pandas, sklearn.svm")}
+    yield Contest("label, bundled", (10,), Job("command", predict), imports)
+    yield Contest("help", (0,), Job("command", "arasent --help"), imports)
+    for suffix in ("csv", "jsonl", "parquet"):
+        job = Job("command", f"arasent predict FILE -o out.{suffix}")
+        yield Contest(f"stream {suffix}", (600_000, 5_000_000), job, suffix=suffix)
+
+    fit, light = "model.fit(texts, rows.label)", "from arasent.models.light import light_model; model = light_model()"
+    yield Contest("fit, light", SIZES[1:3], call(fit, light), {"scikit-learn": call(fit, _STOCK_FIT)})
+    train = "arasent.save_model(arasent.train(rows.text, rows.label), 'out')"
+    for ours in (Job("command", "arasent train FILE -o out"), call(train, interface="notebook")):
+        rivals = {"scikit-learn": Job(ours.interface, _ROWS + _STOCK_FIT + _STOCK_TRAIN)}
+        yield Contest("train and score, light", SIZES[1:3], ours, rivals)
+    yield Contest("train and score, light", SIZES[2:], call(train))
+    report = "from sklearn.metrics import classification_report as report\n" + _LOAD["scikit-learn"]
+    rivals = {"scikit-learn": call("report(rows.label, label(texts))", report)}
+    yield Contest(
+        "evaluate", SIZES[1:3], call("arasent.evaluate(texts, rows.label)", "arasent.predict(['نص'])"), rivals
+    )
+    yield Contest("evaluate", SIZES[3:], Job("command", "arasent evaluate FILE"))
+    yield Contest("explain", (1,), call("arasent.explain(texts[0])", "arasent.predict(['نص'])"))
+    yield Contest("read CSV", SIZES[2:], call("arasent.read_table(FILE)"), {"pandas": call("pd.read_csv(FILE)")})
+    yield Contest("audit", SIZES[1:], Job("command", "arasent audit FILE"))
+    yield Contest("audit", SIZES[2:3], call("repr(arasent.audit(rows))", interface="notebook"))
+    yield Contest(
+        "clean split", SIZES[2:], call("make_split(rows)", "from arasent.evaluation.splits import make_split")
+    )
+    for kind in (kind for kind in KINDS if kind not in ("light", "language_model")):  # papers.py has the latter
+        make = f"model = arasent.models.kinds.make_model({kind!r}, {MINILM if kind in ENCODER_KINDS else None!r})\n"
+        make += "model.set_params(**{name: 1 for name in model.get_params() if name.endswith('epochs')})\n"
+        make += "model.set_params(corpora=())" * (kind == "best")
+        make += "[member.set_params(epochs=1) for member in model.members]" * (kind == "stack")
+        work = "model.fit(texts[:500], rows.label[:500]).predict(texts[500:])"
+        yield Contest(f"fit on half and label half, {kind}", (1_000,), call(work, make))
+    for name in ("cold", "again"):
+        yield Contest(f"reproduce, demo, {name}", (0,), Job("command", "arasent reproduce --out demo"))
+
+
+def measure(job: Job, file: str) -> tuple[float, float]:
+    "Seconds, and the peak memory of the largest process in GB."
+    start = f"FILE = {file!r}\n{job.setup}\n"
+    if job.interface == "notebook":
+        cells = [nbformat.v4.new_code_cell(start + job.work)]
+        nbformat.write(nbformat.v4.new_notebook(cells=cells), "in.ipynb")
+        return run_command([PAPERMILL, "in.ipynb", "out.ipynb", "--kernel", "python3", "--language", "python"])[:2]
+    if job.work.startswith("arasent "):
+        return run_command([ARASENT, *job.work.replace("FILE", file).split()[1:]])[:2]
+    if job.interface == "command":
+        return run_command([sys.executable, "-c", start + job.work])[:2]
+    timer = f"import time; started = time.perf_counter()\n{job.work}\nprint(time.perf_counter() - started)"
+    _, peak, said = run_command([sys.executable, "-c", start + timer])
+    return float(said.split()[-1]), peak
+
+
+def main(pattern: str) -> None:
+    print("| Work | Interface | Texts | Seconds | GB | Stock tool: ratio (its GB) |\n|---|---|---|---|---|---|")
+    rival_result = cache(measure)
+    for contest in filter(lambda one: re.search(pattern, f"{one.name} {one.ours.interface}"), contests()):
+        if contest.rivals:
+            train_models()
+        for size in contest.sizes:
+            file = file_of(size, contest.suffix) if size else ""
+            if not contest.name.endswith("again"):
+                shutil.rmtree("cache", ignore_errors=True)
+            seconds, peak = measure(contest.ours, file)
+            rivals = {name: rival_result(job, file) for name, job in contest.rivals.items()}
+            ratios = "; ".join(
+                f"{name}: {time / seconds:.1f} ({memory:.1f})" for name, (time, memory) in rivals.items()
+            )
+            cells = (
+                contest.name,
+                contest.ours.interface,
+                f"{size:,}" * bool(size),
+                f"{seconds:.3g}",
+                f"{peak:.1f}",
+                ratios,
+            )
+            print(f"| {' | '.join(cells)} |", flush=True)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        main(sys.argv[1] if sys.argv[1:] else "")
