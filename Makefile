@@ -2,12 +2,12 @@ PYTHON ?= python3
 BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-NOTEBOOKS := $(wildcard nbs/[0-9]*) nbs/toolkit nbs/index.ipynb nbs/colab.ipynb
+NOTEBOOKS := $(wildcard nbs/[0-9]*) nbs/toolkit $(wildcard nbs/*.ipynb)
 
 .PHONY: demo test pytest lint export lab sinatools site benchmarks rehearsal $(NOTEBOOKS)
 
 demo: .venv/ready
-	$(BIN)/arasent reproduce
+	$(BIN)/arasent reproduce $(ARGS)
 
 # Two jobs at a time, with one thread each.
 test: lint sinatools

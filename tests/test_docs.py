@@ -1,15 +1,46 @@
-"""The snippets for users' own data, in the README and the docs, run as written."""
+"""Every command and snippet of the README runs, as do those for users' own data."""
 
 import re
 import shlex
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
 from arasent.cli import main
+from arasent.data.registry import resources
 from arasent.profiles import PARAMETERS
 
 ROOT = Path(__file__).parents[1]
+
+
+def run_command(line, folder):
+    "Run a command as written, but small: one section for a whole run, and no change to this environment."
+    words = shlex.split(line.replace(".venv\\Scripts\\", ""), comments=True)
+    small = ["--only", "03_emojis", "--out", str(folder / "run")]
+    match words:
+        case ["arasent", "reproduce"]:
+            assert main(["reproduce", *small]) == 0
+        case ["arasent", *arguments]:
+            assert main(arguments) == 0
+        case ["make", "demo"]:
+            subprocess.run([*words, f"ARGS={shlex.join(small)}"], cwd=ROOT, check=True)
+        case ["make", "test"]:  # it is what runs this test
+            subprocess.run(["make", "--dry-run", "lint"], cwd=ROOT, check=True)
+            assert "make test" in (ROOT / ".github/workflows/test.yml").read_text()
+        case ["py", "-m", "venv", name]:
+            subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder / name], check=True)
+        case ["pip", "install", *_]:
+            subprocess.run(
+                [sys.executable, "-m", *words, "--dry-run", "--no-index", "--no-build-isolation"], cwd=ROOT, check=True
+            )
+        case ["pytest"]:
+            subprocess.run(
+                [sys.executable, "-m", "pytest", "--collect-only", "tests/test_docs.py"], cwd=ROOT, check=True
+            )
+        case _:
+            pytest.fail(f"no test runs {line!r}")
 
 
 @pytest.mark.parametrize("page", ["README.md", "docs/your-own-data.md"])
@@ -17,12 +48,24 @@ def test_snippets_run(page, sample, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     sample[["text", "label"]].to_csv("reviews.csv", index=False)
     sample[["text"]].to_csv("new.csv", index=False)
-    for language, code in re.findall(r"(?s)```(sh|python)\n(.*?)```", (ROOT / page).read_text("utf-8")):
+    sample[["text"]].to_excel("reviews.xlsx", index=False)
+    for language, code in re.findall(r"(?s)```(\w*)\n(.*?)```", (ROOT / page).read_text("utf-8")):
         if language == "python":
             exec(code, {})
-        else:
-            assert all(main(shlex.split(line)[1:]) == 0 for line in code.splitlines())
+        for line in code.splitlines() if language != "python" else ():
+            run_command(line, tmp_path)
     assert (tmp_path / "labelled.xlsx").is_file()
+
+
+def test_every_link_of_the_docs_leads_somewhere():
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+        targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8"))
+        assert not [target for target in targets if not (page.parent / target).exists()], page.name
+
+
+def test_every_resource_is_listed_with_its_licence():
+    page = (ROOT / "docs/data.md").read_text("utf-8")
+    assert all(f"`{one.name}` | {one.title} | {one.citation} | {one.licence} |" in page for one in resources().values())
 
 
 def test_every_parameter_is_documented():

@@ -91,7 +91,7 @@ def normalise_letters(text: str) -> str:
     "Fold the variants of alef, yeh and teh marbuta."
     return _replace(arabic_forms(text), "أإآىة", "ااايه")
 
-
+# %% ../../nbs/1_siarasent/02_preprocessing.ipynb #49c3ce55
 _REPEATED = re.compile(r"(\S)(?=\1)")
 
 

@@ -1,0 +1,35 @@
+project:
+  type: website
+
+format:
+  html:
+    theme: cosmo
+    css: styles.css
+    toc: true
+    html-math-method: mathml
+
+website:
+  title: arasent
+  navbar:
+    background: primary
+    search: true
+    left:
+      - { text: Tour, href: index.ipynb }
+      - { text: Leaderboard, href: 6_beyond/14_leaderboard.ipynb }
+      - { text: API reference, href: reference.ipynb }
+  sidebar:
+    style: floating
+    collapse-level: 1
+    contents:
+      - index.ipynb
+      - { section: SiAraSent, contents: 1_siarasent/*.ipynb }
+      - { section: Voting ensembles, contents: 2_ensembles/*.ipynb }
+      - { section: Long tweets, contents: 3_long_tweets/*.ipynb }
+      - { section: Graph network, contents: 4_graph/*.ipynb }
+      - { section: Code-switching, contents: 5_code_switching/*.ipynb }
+      - { section: Beyond the papers, contents: 6_beyond/*.ipynb }
+      - { section: Toolkit, contents: toolkit/*.ipynb }
+      - colab.ipynb
+      - reference.ipynb
+
+metadata-files: [nbdev.yml]
