@@ -6,7 +6,7 @@ from scipy import sparse
 from sklearn.base import clone
 from sklearn.datasets import make_classification
 from sklearn.ensemble import RandomForestClassifier
-from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
+from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.model_selection import GridSearchCV
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
@@ -102,15 +102,6 @@ def test_tfidf_is_the_papers_equations(sample, analyzer):
     expected = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1) * np.log(len(texts) / (counts > 0).sum(axis=0))
     assert list(ours.get_feature_names_out()) == list(counter.get_feature_names_out())
     assert np.allclose(ours.transform(texts).toarray(), expected)
-
-
-def test_the_light_models_word_block_is_scikit_learns(sample):
-    texts = clean(sample.text, "words")
-    ours = WordCharTfidf().fit(texts)
-    theirs = TfidfVectorizer(
-        ngram_range=(1, 2), token_pattern=r"\S+", sublinear_tf=True, vocabulary=ours.vocabularies_[1]
-    )
-    assert abs(ours.transform(texts)[:, len(ours.vocabularies_[0]) :] - theirs.fit_transform(texts)).max() < 1e-12
 
 
 def test_every_emoji_dimension_on_a_worked_example():

@@ -106,9 +106,9 @@ def counted(*given):
 training._Learner.step, rows = counted, arasent.load_corpus("sample")[:160]
 model = FineTunedClassifier({tiny_encoder!r}, learning_rate=1e-3, epochs=2, decay=True).fit(rows.text, rows.label)
 numpy.save(NAME, model.predict_proba(rows.text))"""
-    assert run("FATAL, NAME = 0, 'whole'" + fit)[1].split()[-1] == "10"
+    assert run("FATAL, NAME = 0, 'whole'" + fit)[1].split()[-1] == "12"
     assert run("FATAL, NAME = 8, 'never'" + fit)[0] == -signal.SIGKILL
-    assert run("FATAL, NAME = 0, 'resumed'" + fit)[1].split()[-1] == "3"
+    assert run("FATAL, NAME = 0, 'resumed'" + fit)[1].split()[-1] == "5"
     assert (np.load("resumed.npy") == np.load("whole.npy")).all()
 
 

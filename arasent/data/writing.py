@@ -5,10 +5,11 @@
 # %% auto #0
 __all__ = ['Tables', 'as_inert', 'check_fits', 'check_output', 'write_table']
 
-# %% ../../nbs/toolkit/11_writing.ipynb #7fa11f1f
+# %% ../../nbs/toolkit/11_writing.ipynb #818bf036
 import codecs
 import datetime
 import errno
+import io
 import json
 import os
 import sys
@@ -136,7 +137,7 @@ def _write_workbook(tables: Tables, path: Path) -> None:
 
     table = pd.concat(tables)
     check_fits(path, *table.shape)
-    with path.open("wb") as file, xlsxwriter.Workbook(file, {"in_memory": True}) as book:
+    with xlsxwriter.Workbook(file := io.BytesIO(), {"in_memory": True}) as book:
         sheet = book.add_worksheet()
         sheet.freeze_panes(1, 0)
         formats = {kind: book.add_format({"num_format": code}) for kind, code in _EXCEL_FORMATS.items()}
@@ -145,6 +146,7 @@ def _write_workbook(tables: Tables, path: Path) -> None:
             sheet.set_column(place, place, min(60, 4 + max(len(cell_text(value)) for value in values[:100])))
             for row, value in enumerate(values):
                 _write_cell(sheet, row, place, value, formats)
+    path.write_bytes(file.getvalue())
 
 # %% ../../nbs/toolkit/11_writing.ipynb #35810814
 def _unique_columns(table: pd.DataFrame) -> dict[str, pd.Series]:

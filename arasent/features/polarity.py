@@ -46,8 +46,9 @@ _PREFIXES, _SUFFIXES = ("", "و", "ال", "وال", "ب", "بال", "ف"), ("", 
 class LexiconCounts(TextInputMixin, TransformerMixin, BaseEstimator):
     "The amounts of positive and of negative wording in each text, with negated words changing sides."
 
-    def __init__(self, lexicons: Sequence[str] = OWN_LEXICONS) -> None:
+    def __init__(self, lexicons: Sequence[str] = OWN_LEXICONS, recipe: str | Sequence[str] = "folded") -> None:
         self.lexicons = lexicons
+        self.recipe = recipe
 
     def fit(self, X: Any = None, y: Any = None) -> Self:
         entries = pd.concat([pd.Series(word_polarities(name)) for name in self.lexicons]).groupby(level=0).mean()
@@ -65,7 +66,7 @@ class LexiconCounts(TextInputMixin, TransformerMixin, BaseEstimator):
         return self
 
     def transform(self, X: Iterable[str]) -> NDArray[np.float32]:
-        words, index = read_words(X, "folded"), pd.Index(self.terms_)
+        words, index = read_words(X, self.recipe), pd.Index(self.terms_)
         singles = Spelling(words.tokens).whole()
         pairs, offsets = words.pairs(singles)
         signed = self.polarities_[index.get_indexer(singles)][words.ids] * np.where(negated(words), -1, 1)
