@@ -38,16 +38,18 @@ def select_sections(pattern: str | None) -> list[str]:
             raise InputError(f"No notebook matches {part!r}: choose from {', '.join(names)}.")
     return [name for name in names if any(fnmatch(name, f"*{part}*") for part in parts)]
 
-# %% ../nbs/toolkit/42_runner.ipynb #8bf81d53
+# %% ../nbs/toolkit/42_runner.ipynb #81b9c206
 class _Kernel:
-    def __init__(self, threads: int) -> None:
+    def __init__(self, lanes: int) -> None:
         self.papermill, client = require("papermill", "notebooks"), require("jupyter_client", "notebooks")
         self.wait = require("jupyter_core.utils", "notebooks").run_sync
         specs = client.kernelspec.KernelSpecManager(kernel_dirs=[])
         self.new = partial(
             client.AsyncKernelManager, kernel_name="python3", transport_encryption="auto", kernel_spec_manager=specs
         )
-        self.manager, self.environment = self.new(), os.environ | {"OMP_NUM_THREADS": str(threads)}
+        self.manager, self.environment = self.new(), dict(os.environ)
+        if lanes > 1:
+            self.environment["OMP_NUM_THREADS"] = str(thread_count() // lanes)
 
     def stop(self) -> None:
         if self.manager.has_kernel:
@@ -87,7 +89,7 @@ def _lanes(profile: str, names: list[str]) -> list[list[str]]:
 
 def _run_lanes(lanes: list[list[str]], parameters: Mapping[str, Any], folder: Path) -> list[str]:
     "Run every section, and return those that failed."
-    kernels, numbers, failed = [_Kernel(thread_count() // len(lanes)) for _ in lanes], count(1), list[str]()
+    kernels, numbers, failed = [_Kernel(len(lanes)) for _ in lanes], count(1), list[str]()
     leaving = threading.Event()
 
     def run_lane(kernel: _Kernel, names: list[str]) -> None:

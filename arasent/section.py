@@ -17,6 +17,7 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from tqdm.auto import tqdm
 
@@ -99,7 +100,7 @@ class Section:
         self.corpora = [name for name in CORPUS_PARAMETERS[self.paper] if getattr(self.settings, name)]
         if not self.corpora:
             raise InputError(f"This paper has no corpus: give one as {' or '.join(CORPUS_PARAMETERS[self.paper])}.")
-        if any(getattr(self.settings, name) not in CORPORA for name in self.corpora):
+        if any(one not in CORPORA for name in self.corpora for one in np.atleast_1d(getattr(self.settings, name))):
             self.settings.protocols = ["clean"]
         self.folder = output_folder(self.profile, self.overrides, namespace.get("out"))
         for path in notebooks_dir().glob("*/[0-9]*.ipynb") if checkout_dir() else ():

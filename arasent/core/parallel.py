@@ -13,7 +13,6 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from contextvars import ContextVar
 from itertools import chain
 from typing import Any, TypeVar
 
@@ -47,13 +46,14 @@ def _map_here(function: Callable[[Any], _T], tasks: Iterator[Any]) -> Iterator[_
                 calls = map(delayed(function), chain([following], tasks))
                 yield from Parallel(workers, return_as="generator", batch_size=1, max_nbytes=None)(calls)
 
-# %% ../../nbs/toolkit/38_parallel.ipynb #1f52e1de
-_SCHEDULER: ContextVar[str | None] = ContextVar("scheduler", default=None)
+# %% ../../nbs/toolkit/38_parallel.ipynb #341816d8
+_scheduler: str | None = None
 
 
 def set_scheduler(address: str | None) -> None:
     "Send later tasks to the Dask scheduler at `address`, or with None, run them on this machine."
-    _SCHEDULER.set(address)
+    global _scheduler
+    _scheduler = address
 
 
 def _code() -> str:
@@ -101,5 +101,5 @@ def _map_on_cluster(function: Callable[[Any], _T], tasks: Iterator[Any], address
 # %% ../../nbs/toolkit/38_parallel.ipynb #ed2b4cd4
 def map_tasks(function: Callable[[Any], _T], tasks: Iterable[Any], scheduler: str | None = None) -> Iterator[_T]:
     "The result of `function` for each task, in order. Both must be picklable."
-    address = scheduler or _SCHEDULER.get()
+    address = scheduler or _scheduler
     return _map_on_cluster(function, iter(tasks), address) if address else _map_here(function, iter(tasks))

@@ -50,6 +50,9 @@ class LexiconCounts(TextInputMixin, TransformerMixin, BaseEstimator):
         self.lexicons = lexicons
         self.recipe = recipe
 
+    def cache_key(self) -> list[dict[str, float]]:
+        return [word_polarities(name) for name in self.lexicons]
+
     def fit(self, X: Any = None, y: Any = None) -> Self:
         entries = pd.concat([pd.Series(word_polarities(name)) for name in self.lexicons]).groupby(level=0).mean()
         forms = {

@@ -19,8 +19,9 @@ from sklearn.pipeline import FeatureUnion, Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from ..data.columns import normalise_labels
+from ..data.corpora import load_corpus
 from ..data.texts import TextInputMixin, as_texts
-from ..features.encoders import MINILM
+from ..features.encoders import MINILM, encoder_key
 from ..features.polarity import OWN_LEXICONS, LexiconCounts
 from .base import ProbabilisticClassifier, find_classes, labelled
 from .finetune import FineTunedClassifier
@@ -90,6 +91,11 @@ class BestClassifier(TextInputMixin, ProbabilisticClassifier):
         self.network_ = tuned_network(encoder, texts, names, epochs, seeds, device=self.device)
         self.ngrams_ = ngram_member(self.lexicons).fit(texts, names)
         return self
+
+    def cache_key(self) -> list[Any]:
+        "What the model depends on besides the parameters."
+        corpora = [load_corpus(name)[["text", "label"]].to_numpy() for name in self.corpora]
+        return [encoder_key(self.pretrained), corpora, LexiconCounts(self.lexicons)]
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         check_is_fitted(self)

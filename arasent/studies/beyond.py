@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['METRICS', 'STOCK', 'PAPER_KINDS', 'WHOLE', 'CONTENDERS', 'among_labels', 'Study']
 
-# %% ../../nbs/6_beyond/00_study.ipynb #477101dd
+# %% ../../nbs/6_beyond/00_study.ipynb #9437a317
+from collections.abc import Sequence
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
@@ -57,6 +58,9 @@ class Study(Section):
         table = self.load(corpus)
         table = table[table.label != "neutral"] if corpus == "syria-tweets" else table
         return make_split(stratified_sample(table, self.settings.rows, self.settings.seed), "clean", self.settings.seed)
+
+    def _source(self, protocol: str | None, uses: Sequence[str]) -> str:
+        return super()._source("clean", uses)
 
     def small(self, corpus: str) -> bool:
         return len(self.split(corpus).train) < 5000
