@@ -82,4 +82,4 @@ class WordCharTfidf(TextInputMixin, TransformerMixin, BaseEstimator):
 # %% ../../nbs/6_beyond/01_light.ipynb #007f1989
 def light_model(seed: int = 0) -> Pipeline:
     "The light model, from raw texts to labels."
-    return Pipeline([("tfidf", WordCharTfidf("folded")), ("classifier", LinearSVC(C=0.5, tol=0.01, random_state=seed))])
+    return Pipeline([("tfidf", WordCharTfidf("folded")), ("classifier", LinearSVC(C=0.5, random_state=seed))])
