@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.pipeline import make_pipeline
 
 import arasent
 from arasent import InputError
@@ -16,7 +17,7 @@ from arasent.features.polarity import negated
 from arasent.models import best
 from arasent.models.compact import CompactClassifier
 from arasent.models.finetune import FineTunedClassifier
-from arasent.models.light import WordCharTfidf
+from arasent.models.light import WordCharTfidf, light_model
 from arasent.models.stock import FastTextClassifier
 from arasent.models.student import StudentClassifier
 from arasent.models.warm_start import open_rows, warm_encoder
@@ -49,6 +50,13 @@ def test_hashed_features_are_scikit_learns(sample):
     assert ours.shape == theirs.shape and np.allclose(
         (ours @ ours.T).toarray(), (theirs @ theirs.T).toarray(), atol=1e-5
     )
+
+
+def test_the_light_model_is_its_pipeline_on_texts_with_new_words(sample):
+    model, texts = light_model().fit(sample.text[:100], sample.label[:100]), [*sample.text[100:], ""] * 4
+    pipeline = make_pipeline(model.tfidf, model.classifier).fit(sample.text[:100], sample.label[:100])
+    alone = np.vstack([pipeline.decision_function([text]) for text in texts[-321:]])
+    assert np.allclose(model.decision_function(texts)[-321:], alone, atol=1e-5)
 
 
 def test_negation_ends_with_its_text_and_at_punctuation():

@@ -33,15 +33,19 @@ def thread_count() -> int:
     return max(int(given), 1) if given.isdecimal() else int(cpu_count())
 
 
+def _idle_workers() -> int:
+    if (torch := sys.modules.get("torch")) and torch.accelerator.is_available():
+        return 0
+    return min(thread_count(), int(psutil.virtual_memory().available / _WORKER_BYTES))
+
+
 def _map_here(function: Callable[[Any], _T], tasks: Iterator[Any]) -> Iterator[_T]:
     for task in tasks:
         started, used = time.perf_counter(), time.process_time()
         result = function(task)
         seconds, used = time.perf_counter() - started, time.process_time() - used
         yield result
-        on_gpu = (torch := sys.modules.get("torch")) and torch.accelerator.is_available()
-        workers = min(thread_count(), int(psutil.virtual_memory().available / _WORKER_BYTES))
-        if seconds >= SLOW_SECONDS and used < 1.3 * seconds and workers > 1 and not on_gpu:
+        if seconds >= SLOW_SECONDS and used < 1.3 * seconds and (workers := _idle_workers()) > 1:
             for following in tasks:  # only if there is one
                 calls = map(delayed(function), chain([following], tasks))
                 yield from Parallel(workers, return_as="generator", batch_size=1, max_nbytes=None)(calls)

@@ -61,6 +61,7 @@ PARTS: dict[str, tuple[str, str]] = {
         "arasent.models.language_model.LanguageModelClassifier",
         f"{_TRAINED} prompt_ before_ after_ answers_",
     ),
+    "light": ("arasent.models.light.LightClassifier", "classes_ tfidf_ weights_ intercept_"),
     "lexicon-counts": ("arasent.features.polarity.LexiconCounts", "terms_ polarities_"),
     "best": ("arasent.models.best.BestClassifier", "classes_ names_ network_ ngrams_"),
     "compact": ("arasent.models.compact.CompactClassifier", "classes_ tokenizer_ arrays_ reading_"),
