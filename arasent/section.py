@@ -203,7 +203,12 @@ class Section:
     def _source(self, protocol: str | None, uses: Sequence[str]) -> str:
         encoders = [name for name in dict.fromkeys(uses) if name in _ENCODERS]
         corpus, encoder = (
-            shown([getattr(self.settings, name) for name in one]) for one in (self._corpora(uses), encoders)
+            shown(
+                list(
+                    dict.fromkeys(value for name in names for value in np.ravel(getattr(self.settings, name)).tolist())
+                )
+            )
+            for names in (self._corpora(uses), encoders)
         )
         source = f"Corpus: {corpus}. Protocol: {protocol or ', '.join(self.settings.protocols)}. Encoder: {encoder}."
         return source + (f" Stand-ins: {'; '.join(found)}." if (found := self.stand_ins(uses)) else "")
