@@ -16,7 +16,7 @@ from typing import Annotated, Any
 
 from cyclopts import App, CycloptsError, Parameter
 
-from .core.errors import ArasentError, InputError
+from .core.errors import ArasentError, InputError, require
 
 # %% ../nbs/toolkit/57_cli.ipynb #95489413
 app = App(
@@ -72,8 +72,7 @@ def reproduce(
     scheduler: Scheduler = None,
 ) -> None:
     "Run the notebooks, and write every table, figure and the scorecard."
-    from arasent import runner
-
+    runner = require("arasent.runner", "all")
     print(runner.reproduce(profile, only, dict(parameter or ()), out, check, scheduler) / "report.html")
 
 

@@ -61,6 +61,26 @@ def test_standard_input_in_another_process_without_torch_or_jupyter(here, light)
     assert [row[1] for row in rows] == arasent.predict(texts, light).predicted_label.tolist()
 
 
+@pytest.mark.parametrize(
+    ("missing", "command", "extra"),
+    [
+        ("matplotlib", ["reproduce"], "all"),
+        ("torch", ["train", str(asset("sample.tsv")), "--kind", "best", "-o", "new"], "neural"),
+    ],
+)
+def test_a_missing_extra_names_the_command_that_adds_it(here, missing, command, extra):
+    script = f"""import sys
+class Absent:
+    def find_spec(name, *_):
+        if name == {missing!r}:
+            raise ModuleNotFoundError(name=name)
+sys.meta_path.insert(0, Absent)
+from arasent.cli import main
+main({command})"""
+    said = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stderr
+    assert said.count("\n") == 1 and "pip install" in said and f"[{extra}]" in said
+
+
 def test_train_evaluate_and_audit(here, capsys):
     sample = str(asset("sample.tsv"))
     assert main(["train", sample, "--kind", "multinomial_nb", "--label-column", "variety", "-o", "dialects"]) == 0

@@ -18,6 +18,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import FeatureUnion, Pipeline
 from sklearn.utils.validation import check_is_fitted
 
+from ..core.errors import require
 from ..data.columns import normalise_labels
 from ..data.corpora import load_corpus
 from ..data.texts import TextInputMixin, as_texts
@@ -76,6 +77,7 @@ class BestClassifier(TextInputMixin, ProbabilisticClassifier):
     device: str = "auto"
 
     def fit(self, X: Any, y: Any) -> Self:
+        require("torch", "neural")  # before anything is downloaded
         check_number("runs", self.runs, 1)
         texts, labels = labelled(X, y)
         self.classes_ = find_classes(labels)
