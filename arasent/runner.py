@@ -20,7 +20,7 @@ from itertools import count, takewhile
 from pathlib import Path
 from typing import Any
 
-from .core.errors import ArasentError, InputError, require
+from .core.errors import ArasentError, InputError, install_command, require
 from .core.folders import atomic_path, checkout_dir, notebooks_dir, recorded_dir
 from .core.parallel import thread_count
 from .profiles import read_overrides
@@ -73,6 +73,8 @@ class _Kernel:
                     notebook, draft, dict(parameters), request_save_on_cell_execute=False, **options
                 )
             except self.papermill.PapermillExecutionError as error:
+                if error.ename == "ModuleNotFoundError":
+                    return f"{error.evalue}: run {install_command('all')}"
                 ours = error.ename in ("ArasentError", "InputError", "MissingResourceError")
                 return str(error.evalue) if ours else f"{error.ename}: {error.evalue} (see {executed})"
             except require("nbclient.exceptions", "notebooks").DeadKernelError:
