@@ -102,6 +102,7 @@ def test_train_evaluate_and_audit(here, capsys):
         ("predict in.csv --model absent", "no model at absent"),
         ("predict in.csv --model .", "not a saved model"),
         ("report model", "holds no run"),
+        ("report -o in.csv", "with .html"),
         ("reproduce --check --profile demo", "has a recorded run"),
         ("predict long.txt --model model", "limit of 1,000,000"),
         ("train one.csv -o new", "only the class"),

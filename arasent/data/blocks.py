@@ -99,6 +99,7 @@ def _survey(tables: Iterable[pd.DataFrame]) -> tuple[int, pd.DataFrame]:
         with _counting_from(row=rows):
             check_size(table)
         rows += len(table)
+        # Only the raw cells of a delimited file have numbered columns.
         firsts = [*used_cells(table).idxmax()] if len(table) and table.columns.dtype == int else []
         samples.append(table.iloc[sorted({*range(0, len(table), len(table) // 100 + 1), *firsts})])
     sample = pd.concat(samples, ignore_index=True)

@@ -89,18 +89,17 @@ def read_records(folder: Path) -> dict[str, dict[str, Any]]:
     records = (json.loads(path.read_text(encoding="utf-8")) for path in sorted(folder.glob("sections/*.json")))
     return {record["section"]: record for record in records}
 
-# %% ../../nbs/toolkit/43_page.ipynb #ba63e7e2
-def _measured(row: Mapping[str, str]) -> list[str]:
-    def shown(value: str, low: str, high: str) -> str:
-        return (
-            (f"{float(value):,.6g}" if row["unit"] == "count" else f"{float(value):.4g}")
-            + (f" ({float(low):.1f} to {float(high):.1f})" if low else "")
-            if value
-            else ""
-        )
+# %% ../../nbs/toolkit/43_page.ipynb #4882ffae
+def _number(unit: str, value: str, low: str, high: str) -> str:
+    if not value:
+        return ""
+    interval = f" ({float(low):.1f} to {float(high):.1f})" if low else ""
+    return format(float(value), ",.6g" if unit == "count" else ".4g") + interval
 
-    scores = [shown(*(row[protocol + end] for end in ("", "_low", "_high"))) for protocol in ("published", "clean")]
-    return [*scores, row["verdict"]]
+
+def _measured(row: Mapping[str, str]) -> list[str]:
+    bounds = ([row[protocol + end] for end in ("", "_low", "_high")] for protocol in ("published", "clean"))
+    return [*(_number(row["unit"], *one) for one in bounds), row["verdict"]]
 
 
 def _scorecard(runs: Mapping[str, Path]) -> Iterable[str]:
@@ -134,6 +133,8 @@ def _exhibit(file: str, captions: Mapping[str, Mapping[str, str]], runs: Mapping
 
 def write_page(folder: Path, target: Path) -> None:
     "Write the report of the run in `folder`. The recorded `cpu` and `paper` runs stand beside each other."
+    if target.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"The report is a web page: end the name {target} with .html.")
     if not (folder / "run.json").is_file():
         raise InputError(f"{folder} holds no run: give the output folder of `arasent reproduce`.")
     run = json.loads((folder / "run.json").read_text(encoding="utf-8"))
