@@ -73,7 +73,7 @@ class ValidatedClassifier(TextInputMixin, ProbabilisticClassifier):
 
     def fit(self, X: Any, y: Any) -> Self:
         split = make_split(table := labelled_table(X, y), "clean", self.seed)
-        first = light_model(self.seed) if self.estimator is None else keep_out(clone(self.estimator), table.text)
+        first: Any = light_model(self.seed) if self.estimator is None else keep_out(clone(self.estimator), table.text)
         final = clone(first)
         if has_fit_parameter(first, "validation"):
             first.fit(*as_pair(split.train), validation=as_pair(split.validation))
