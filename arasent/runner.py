@@ -132,7 +132,8 @@ def reproduce(
     overrides, names, recorded = read_overrides(profile, parameters), select_sections(only), recorded_dir(profile)
     if check:
         out = out or (checkout_dir() or Path.cwd()) / "outputs" / f"{profile}-check"
-        if overrides or not (recorded / "run.json").is_file() or out.resolve() == recorded.resolve():
+        exists = profile in ("cpu", "paper") and (recorded / "run.json").is_file()
+        if overrides or not exists or out.resolve() == recorded.resolve():
             raise InputError(
                 "--check needs a profile that has a recorded run, no -p, and a folder other than that run's."
             )
