@@ -1800,5 +1800,6 @@ d = { 'settings': { 'branch': 'main',
                                     'arasent.text.words._distinct_pieces': ('toolkit/words.html#_distinct_pieces', 'arasent/text/words.py'),
                                     'arasent.text.words._powers': ('toolkit/words.html#_powers', 'arasent/text/words.py'),
                                     'arasent.text.words.pair_hashes': ('toolkit/words.html#pair_hashes', 'arasent/text/words.py'),
+                                    'arasent.text.words.phrase_hashes': ('toolkit/words.html#phrase_hashes', 'arasent/text/words.py'),
                                     'arasent.text.words.read_words': ('toolkit/words.html#read_words', 'arasent/text/words.py'),
                                     'arasent.text.words.scrambled': ('toolkit/words.html#scrambled', 'arasent/text/words.py')}}}

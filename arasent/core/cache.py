@@ -55,9 +55,12 @@ def cached_all(kind: str, tasks: Iterable[tuple[Any, Callable[[], _T]]]) -> list
     named = [(kind, fingerprint(key), compute) for key, compute in tasks]
     missing = [task for task in named if not entry_path(*task[:2]).exists()]
     values = map_tasks(_compute, missing) if missing else ()
-    for task, value in zip(missing, tqdm(values, total=len(missing), leave=False, delay=2, disable=None), strict=True):
-        cached(*task[:2], [value].pop)  # a worker on another machine has a cache of its own
-    return [cached(*task) for task in named]
+    fresh = {}
+    for (_, name, _), value in zip(
+        missing, tqdm(values, total=len(missing), leave=False, delay=2, disable=None), strict=True
+    ):
+        fresh[name] = cached(kind, name, [value].pop)  # a worker on another machine has a cache of its own
+    return [fresh[name] if name in fresh else cached(kind, name, compute) for _, name, compute in named]
 
 
 def cached_folder(kind: str, key: Any, fill: Callable[[Path], None]) -> Path:

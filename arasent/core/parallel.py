@@ -13,6 +13,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from itertools import chain
 from typing import Any, TypeVar
 
@@ -60,6 +61,7 @@ def set_scheduler(address: str | None) -> None:
     _scheduler = address
 
 
+@cache
 def _code() -> str:
     from arasent.core.fingerprints import SOURCES, fingerprint
 

@@ -28,7 +28,7 @@ import pyarrow.compute as pc
 
 from ..core.errors import InputError
 from ..core.folders import atomic_path
-from .layout import cell_text, column_text, name_columns
+from .layout import MAX_COLUMNS, cell_text, column_text, name_columns
 
 # %% ../../nbs/toolkit/11_writing.ipynb #998fbad6
 _RUNS = r"(?s)^[\s\pZ]*(?:=|[-+@].*(?:[A-Za-z][A-Za-z0-9.]*[\s\pZ]*\(|\|.*!))"
@@ -83,8 +83,8 @@ def _write_delimited(tables: Tables, path: Path, separator: str) -> None:
     with path.open("w", encoding="utf-8-sig", newline="") as file:
         _write_lines(tables, file, separator, for_excel=True)
 
-# %% ../../nbs/toolkit/11_writing.ipynb #7879978a
-_EXCEL_ROWS, _EXCEL_COLUMNS, _EXCEL_CHARACTERS = 1_048_576, 16_384, 32_767
+# %% ../../nbs/toolkit/11_writing.ipynb #e715c6e7
+_EXCEL_ROWS, _EXCEL_CHARACTERS = 1_048_576, 32_767
 _EXCEL_FORMATS = {
     int: "0",
     datetime.datetime: "yyyy-mm-dd hh:mm:ss",
@@ -125,10 +125,10 @@ def _write_cell(sheet: Any, row: int, column: int, value: Any, formats: dict[typ
 # %% ../../nbs/toolkit/11_writing.ipynb #e41df84d
 def check_fits(path: str | Path | None, rows: int, columns: int) -> None:
     "Refuse a table that is too large for the format of `path`."
-    if Path(path or "").suffix.lower() == ".xlsx" and (rows >= _EXCEL_ROWS or columns > _EXCEL_COLUMNS):
+    if Path(path or "").suffix.lower() == ".xlsx" and (rows >= _EXCEL_ROWS or columns > MAX_COLUMNS):
         raise InputError(
             f"{rows:,} rows by {columns:,} columns is over Excel's limit of {_EXCEL_ROWS - 1:,} by "
-            f"{_EXCEL_COLUMNS:,}; write .csv, .jsonl or .parquet instead"
+            f"{MAX_COLUMNS:,}; write .csv, .jsonl or .parquet instead"
         )
 
 

@@ -17,7 +17,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from ..data.texts import TextInputMixin
 from ..text.cleaning import NEGATORS
 from ..text.lexicons import word_polarities
-from ..text.words import Spelling, Words, pair_hashes, read_words
+from ..text.words import Spelling, Words, phrase_hashes, read_words
 
 # %% ../../nbs/6_beyond/07_negation.ipynb #634044e7
 _REACH = dict.fromkeys([*NEGATORS, "ماشي", "مهوش", "مهو", "محدش", "not", "no", "never", "dont", "t"], 2)
@@ -63,8 +63,7 @@ class LexiconCounts(TextInputMixin, TransformerMixin, BaseEstimator):
             if " " not in word and len(word) > 2
         } | {word: polarity for word, polarity in entries.items() if " " not in word}
         phrases = entries[entries.index.str.count(" ") == 1]
-        halves = (Spelling([phrase.split(" ")[side] for phrase in phrases.index]).whole() for side in (0, 1))
-        self.terms_ = np.concatenate([Spelling(list(forms)).whole(), pair_hashes(*halves)])
+        self.terms_ = phrase_hashes([*forms, *phrases.index])
         self.polarities_ = np.array([*forms.values(), *phrases, 0], np.float32)  # the last is for unknown terms
         return self
 

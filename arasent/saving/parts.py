@@ -17,7 +17,7 @@ from sklearn.base import clone
 from ..core.errors import InputError
 from ..features.encoders import load_pretrained, load_reader, save_encoder
 from ..text.cleaning import recipe_steps
-from ..text.words import Spelling, pair_hashes
+from ..text.words import Spelling, phrase_hashes
 
 # %% ../../nbs/toolkit/53_model_parts.ipynb #6adf9252
 _CLASSIFIER, _TRAINED = "classes_ n_features_in_", "classes_ history_ epoch_"
@@ -167,8 +167,7 @@ def _own_parameters(model: Any, part: str) -> dict[str, Any]:
 # %% ../../nbs/toolkit/53_model_parts.ipynb #92f39adb
 def _hashed_terms(characters: dict[str, int], phrases: dict[str, int]) -> list[np.ndarray]:
     grams, words = (sorted(terms, key=terms.__getitem__) for terms in (characters, phrases))
-    first, second = (Spelling([phrase.partition(" ")[side] for phrase in words]).whole() for side in (0, 2))
-    return [Spelling(grams).whole(), np.where([" " in phrase for phrase in words], pair_hashes(first, second), first)]
+    return [Spelling(grams).whole(), phrase_hashes(words)]
 
 
 class Reader:
