@@ -199,7 +199,9 @@ def test_a_committed_paper_run_stands_beside_cpu_in_the_report(tmp_path, monkeyp
 def test_the_leaderboard_has_every_model_on_every_corpus():
     board = pd.read_csv(recorded_dir() / "leaderboard.csv")
     assert list(board) == ["model", "corpus", "metric", "score", "ci_low", "ci_high", "texts_per_second"]
-    expected = product([*beyond.CONTENDERS, "bundled"], PROFILES["cpu"]["leaderboard"])
+    titles = list(map(beyond.Study("6_beyond/14_leaderboard", {"profile": "cpu"}).title, beyond.CONTENDERS))
+    assert "ARABERT4TWC (stand-in)" in titles and "SiAraSent SVC" in titles
+    expected = product([*titles, "bundled"], PROFILES["cpu"]["leaderboard"])
     assert sorted(zip(board.model, board.corpus, strict=True)) == sorted(expected)
     assert board.eval("ci_low < score < ci_high and texts_per_second > 0").all()
 

@@ -62,6 +62,11 @@ class Study(Section):
     def _source(self, protocol: str | None, uses: Sequence[str]) -> str:
         return super()._source("clean", uses)
 
+    def title(self, name: str) -> str:
+        "A contender's name in a table or figure, so that no stand-in appears under a paper's name."
+        neural = name == WHOLE or PAPER_KINDS.get(name) in ENCODER_KINDS
+        return name + " (stand-in)" * bool(neural and self.stand_ins(["no corpus", "encoder", "trained_layers"]))
+
     def small(self, corpus: str) -> bool:
         return len(self.split(corpus).train) < 5000
 
