@@ -4,7 +4,7 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 
 NOTEBOOKS := $(wildcard nbs/[0-9]*_* nbs/toolkit/* nbs/*.ipynb)
 
-.PHONY: demo test pytest lint export address lab sinatools site benchmarks rehearsal $(NOTEBOOKS)
+.PHONY: demo test pytest lint export address lab sinatools site test-site benchmarks rehearsal $(NOTEBOOKS)
 
 demo: .venv/ready
 	$(BIN)/arasent reproduce $(ARGS)
@@ -36,10 +36,15 @@ address: .venv/ready
 	$(BIN)/python -m arasent export
 	$(BIN)/python tools/parameter_docs.py
 
-# nbdev would try to install Quarto itself.
-site: .venv/ready
-	@command -v quarto > /dev/null || { echo "Install Quarto first: https://quarto.org"; exit 1; }
-	$(BIN)/nbdev_docs --n_workers 0
+site: .venv/site
+	$(BIN)/python tools/site/build_site.py
+
+test-site: site
+	$(BIN)/pytest tests/check_site.py
+
+.venv/site: tools/site/requirements.txt .venv/ready
+	$(BIN)/pip install --quiet --constraint requirements.lock -r $<
+	touch $@
 
 benchmarks: .venv/ready
 	for name in everything classical neural papers workers few_labels wrong_labels; do $(BIN)/python benchmarks/$$name.py || exit 1; done
