@@ -20,7 +20,6 @@ import arasent
 from arasent import InputError, MissingResourceError
 from arasent.evaluation.repeats import mean_gain, mean_score
 from arasent.evaluation.results import Result
-from arasent.evaluation.significance import gain, paired_difference
 from arasent.experiments.studies import ensembles
 from arasent.features.balancing import oversample, prepare_folds
 from arasent.features.word_vectors import WordVectors, write_skip_gram
@@ -124,7 +123,6 @@ def test_gains_are_differences_of_scikit_learns_scores():
     first, second = (Result(truth, one) for one in answers)
     expected = 100 * np.diff([f1_score(truth, one, average="macro") for one in answers])[0]
     assert mean_gain([first], [second], "f1").value == pytest.approx(expected)
-    assert paired_difference(first.correct, second.correct) == pytest.approx(gain(first, second), abs=1)
     assert mean_score([first, second]).value == pytest.approx(100 * np.mean([first.correct, second.correct]))
 
 

@@ -131,7 +131,7 @@ _OPINIONS = name_words("good bad satisfied happy angry راضي راض جيد س
 def _holds_opinions(name: str, cells: Sequence[str]) -> bool:
     return bool(name_words(str(name)) & _OPINION_WORDS or _OPINIONS & set(map(fold, set(cells))))
 
-# %% ../../nbs/toolkit/data/11_columns.ipynb #19c7c025
+# %% ../../nbs/toolkit/data/11_columns.ipynb #10233709
 def _find_label(table: pd.DataFrame, name: str | int | None, text: str | None) -> str:
     if name is not None:
         return _given(table, name, "label")

@@ -44,13 +44,13 @@ def typed_column(values: Sequence[object]) -> pd.Series:
     only_text = set(map(type, values)) <= {str, type(None)}
     return pd.Series(values, dtype=str if only_text else object)
 
-# %% ../../nbs/toolkit/data/05_layout.ipynb #4b9a01f2
+# %% ../../nbs/toolkit/data/05_layout.ipynb #7a3d05da
 ARABIC_LETTER = re.compile("[ء-ي]")
 _NUMBER_OR_DATE = re.compile(r"[-+]?\d[-+\d.,:/ TZEe%]*")
 
 
 def mostly(tests: Iterable[object]) -> bool:
-    "Whether there are tests, and at least four in five of them hold."
+    "Whether at least four in five of `tests` are true. With no tests, the answer is no."
     results = [bool(test) for test in tests]
     return bool(results) and sum(results) >= 0.8 * len(results)
 

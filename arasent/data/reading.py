@@ -279,7 +279,7 @@ def read_table(
     tables = _checked(_blocks(source, _Options(sheet, header, encoding)), path)
     return _join(list(_within_memory(tables, source, path)))
 
-# %% ../../nbs/toolkit/data/10_reading.ipynb #73086fca
+# %% ../../nbs/toolkit/data/10_reading.ipynb #7a8fbbdd
 class Blocks(NamedTuple):
     "How many `rows` a file has, a `sample` of them from start to end, and all of them as `tables`, to read once."
 
@@ -287,7 +287,7 @@ class Blocks(NamedTuple):
     sample: pd.DataFrame
     tables: Iterable[pd.DataFrame]
 
-
+# %% ../../nbs/toolkit/data/10_reading.ipynb #e2c5b829
 def read_blocks(
     path: str | Path,
     *,

@@ -5,26 +5,27 @@
 # %% auto #0
 __all__ = ['read_records']
 
-# %% ../../nbs/toolkit/data/08_records.ipynb #487baa75
+# %% ../../nbs/toolkit/data/08_records.ipynb #f21ed7b6
 import json
 import re
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
-from typing import Any, TextIO
+from typing import TextIO
 
 import pandas as pd
 
 from ..core.errors import InputError
+from ..core.types import Json
 from . import delimited
 from .layout import ARABIC_LETTER, check_shape, name_columns, typed_column
 from .names import TEXT_WORDS, name_words
 
-# %% ../../nbs/toolkit/data/08_records.ipynb #933ee4ef
+# %% ../../nbs/toolkit/data/08_records.ipynb #a5f2eb50
 _ESCAPE = re.compile(r"(\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w)|\\ud[89a-f]\w\w", re.IGNORECASE)
 _MAX_DEPTH = 100
 
 
-def _value(text: str, line: int) -> Any:
+def _value(text: str, line: int) -> object:
     if "\\ud" in text or "\\uD" in text:
         text = _ESCAPE.sub(lambda escape: escape[1] or "\ufffd", text)
     try:
@@ -35,8 +36,8 @@ def _value(text: str, line: int) -> Any:
         cause = "a value is too large"
     raise InputError(f"line {line} is not valid JSON ({cause}); write one complete object on each line")
 
-# %% ../../nbs/toolkit/data/08_records.ipynb #5b9b2bfa
-def _flatten(record: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+# %% ../../nbs/toolkit/data/08_records.ipynb #0b2f238c
+def _flatten(record: dict[str, Json], prefix: str = "") -> dict[str, Json]:
     flat = {}
     for key, value in record.items():
         opens = isinstance(value, dict) and value and prefix.count(".") < _MAX_DEPTH
@@ -47,15 +48,15 @@ def _flatten(record: dict[str, Any], prefix: str = "") -> dict[str, Any]:
     return flat
 
 
-def _record(value: Any, number: int) -> dict[str, Any]:
+def _record(value: object, number: int) -> dict[str, Json]:
     if isinstance(value, str):
         return {"text": value}
     if not isinstance(value, dict):
         raise InputError(f'record {number} is not an object; write each as {{"text": "..."}}')
     return _flatten(value) if dict in map(type, value.values()) else value
 
-# %% ../../nbs/toolkit/data/08_records.ipynb #c70318db
-def _table(values: Sequence[Any], before: int = 0) -> pd.DataFrame:
+# %% ../../nbs/toolkit/data/08_records.ipynb #12ddae7b
+def _table(values: Sequence[object], before: int = 0) -> pd.DataFrame:
     records = [_record(value, number) for number, value in enumerate(values, before + 1)]
     keys = list(dict.fromkeys(chain.from_iterable(records)))
     if len(keys) * len(records) > 200 * sum(map(len, records)) + 10**5:
@@ -66,7 +67,7 @@ def _table(values: Sequence[Any], before: int = 0) -> pd.DataFrame:
     columns = {key: typed_column([record.get(key) for record in records]) for key in keys}
     return name_columns(pd.DataFrame(columns, index=range(len(records))), keys)
 
-# %% ../../nbs/toolkit/data/08_records.ipynb #11b14eff
+# %% ../../nbs/toolkit/data/08_records.ipynb #9fb292dd
 def _names_text(key: str) -> bool:
     return bool(name_words(key.rpartition(".")[2]) & TEXT_WORDS)
 
@@ -75,7 +76,7 @@ def _is_grid(rows: object, width: int) -> bool:
     return isinstance(rows, list) and all(isinstance(row, list) and len(row) == width for row in rows)
 
 
-def _pandas_records(document: dict[str, Any]) -> list[Any] | None:
+def _pandas_records(document: dict[str, Json]) -> list[Json] | None:
     names, values = document.get("columns"), list(document.values())
     first = values[0]
     if isinstance(names, list) and _is_grid(document.get("data"), len(names)):
@@ -90,8 +91,8 @@ def _pandas_records(document: dict[str, Any]) -> list[Any] | None:
         return [{name: column[key] for name, column in document.items()} for key in first]
     return values if all(key.isdigit() for key in document) else None
 
-# %% ../../nbs/toolkit/data/08_records.ipynb #a856c495
-def _unwrap(document: dict[str, Any], key: str | None) -> tuple[list[Any], list[str]]:
+# %% ../../nbs/toolkit/data/08_records.ipynb #459e129a
+def _unwrap(document: dict[str, Json], key: str | None) -> tuple[list[object], list[str]]:
     "The records of a document, and notes on where they were found."
     flat = _flatten(document)
     lists = {

@@ -5,17 +5,17 @@
 # %% auto #0
 __all__ = ['MAX_TEXT_CHARACTERS', 'whole_characters', 'as_texts', 'distinct_texts', 'TextInputMixin']
 
-# %% ../../nbs/toolkit/data/01_texts.ipynb #717d1756
+# %% ../../nbs/toolkit/data/01_texts.ipynb #fdf95946
 from collections.abc import Iterable, Mapping
 from numbers import Number
-from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.utils import Tags
 
 from ..core.errors import InputError
 
-# %% ../../nbs/toolkit/data/01_texts.ipynb #1a74bbed
+# %% ../../nbs/toolkit/data/01_texts.ipynb #53916716
 MAX_TEXT_CHARACTERS = 1_000_000
 
 
@@ -28,15 +28,15 @@ def whole_characters(text: str) -> str:
     return text
 
 
-def _as_text(value: Any, row: int) -> str:
+def _as_text(value: object, row: int) -> str:
     if pd.api.types.is_scalar(value) and pd.isna(value):
         return ""
     if not isinstance(value, Number):
         raise InputError(f"Text {row} is of type {type(value).__name__}: pass one string for each text.")
     return str(value)
 
-# %% ../../nbs/toolkit/data/01_texts.ipynb #0c6e8eee
-def as_texts(texts: Iterable[Any]) -> list[str]:
+# %% ../../nbs/toolkit/data/01_texts.ipynb #ea5d5b82
+def as_texts(texts: Iterable[object]) -> list[str]:
     "The texts as a list of strings."
     if isinstance(texts, str | bytes | Mapping) or not isinstance(texts, Iterable):
         raise InputError(f"Expected a list of texts, not one {type(texts).__name__}: put a single text in a list.")
@@ -50,18 +50,18 @@ def as_texts(texts: Iterable[Any]) -> list[str]:
     joined = "".join(found)
     return found if whole_characters(joined) is joined else list(map(whole_characters, found))
 
-# %% ../../nbs/toolkit/data/01_texts.ipynb #275147b1
-def distinct_texts(texts: Iterable[Any]) -> tuple[list[str], np.ndarray]:
-    "The distinct texts, and the position among them of each text."
+# %% ../../nbs/toolkit/data/01_texts.ipynb #8dafe5cd
+def distinct_texts(texts: Iterable[object]) -> tuple[list[str], np.ndarray]:
+    "Return the distinct texts, and for each given text its index among them."
     places: dict[str, int] = {}
     rows = np.array([places.setdefault(text, len(places)) for text in as_texts(texts)], dtype=int)
     return list(places), rows
 
-# %% ../../nbs/toolkit/data/01_texts.ipynb #92f7fe1d
+# %% ../../nbs/toolkit/data/01_texts.ipynb #cec56218
 class TextInputMixin:
     "Marks an estimator whose input is a sequence of texts."
 
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()  # type: ignore[misc]
         tags.input_tags.string, tags.input_tags.two_d_array = True, False
         return tags

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Tables', 'as_inert', 'check_fits', 'check_output', 'write_table']
 
-# %% ../../nbs/toolkit/data/12_writing.ipynb #818bf036
+# %% ../../nbs/toolkit/data/12_writing.ipynb #378f4101
 import codecs
 import datetime
 import errno
@@ -20,8 +20,9 @@ from contextlib import suppress
 from decimal import Decimal
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, TextIO
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -30,15 +31,19 @@ from ..core.errors import InputError
 from ..core.folders import atomic_path
 from .layout import MAX_COLUMNS, cell_text, column_text, name_columns
 
-# %% ../../nbs/toolkit/data/12_writing.ipynb #998fbad6
+if TYPE_CHECKING:
+    from xlsxwriter.format import Format
+    from xlsxwriter.worksheet import Worksheet
+
+# %% ../../nbs/toolkit/data/12_writing.ipynb #4a95432b
 _RUNS = r"(?s)^[\s\pZ]*(?:=|[-+@].*(?:[A-Za-z][A-Za-z0-9.]*[\s\pZ]*\(|\|.*!))"
 _SIGNED = r"^[\s\pZ]*[-+]"
 _HARMLESS = r"^[\s\pZ]*(?:[-+][0-9٠-٩ .,()%-]*(?:[eE][-+]?[0-9]+)?|[-+_ ]+)$"
 
 
-def _matches(cells: pd.Series, pattern: str) -> Any:
+def _matches(cells: pd.Series, pattern: str) -> np.ndarray:
     "Arrow's regular expressions take linear time, which Python's would not on these patterns."
-    return pc.match_substring_regex(pa.array(cells, pa.large_string()), pattern).to_numpy(zero_copy_only=False)
+    return np.array(pc.match_substring_regex(pa.array(cells, pa.large_string()), pattern))
 
 
 def as_inert(cells: pd.Series, for_excel: bool) -> pd.Series:
@@ -48,7 +53,7 @@ def as_inert(cells: pd.Series, for_excel: bool) -> pd.Series:
         risky |= _matches(cells, _SIGNED) & ~_matches(cells, _HARMLESS)
     return cells.mask(risky, "'" + cells) if risky.any() else cells
 
-# %% ../../nbs/toolkit/data/12_writing.ipynb #9046ef72
+# %% ../../nbs/toolkit/data/12_writing.ipynb #45aa9a45
 def _typed_names(table: pd.DataFrame) -> list[str]:
     return [str(table.attrs.get("typed_names", {}).get(name, name)) for name in table.columns]
 
@@ -72,8 +77,8 @@ def _delimited(table: pd.DataFrame, separator: str, for_excel: bool, header: boo
         columns = [fields(column) for _, column in table.iloc[start : start + 50_000].items()]
         yield end.join(map(separator.join, zip(*columns, strict=True))) + end
 
-
-def _write_lines(tables: Tables, file: Any, separator: str, for_excel: bool) -> None:
+# %% ../../nbs/toolkit/data/12_writing.ipynb #52aa2ae4
+def _write_lines(tables: Tables, file: TextIO | codecs.StreamWriter, separator: str, for_excel: bool) -> None:
     for number, table in enumerate(tables):
         for block in _delimited(table, separator, for_excel, header=not number):
             file.write(block)
@@ -83,7 +88,7 @@ def _write_delimited(tables: Tables, path: Path, separator: str) -> None:
     with path.open("w", encoding="utf-8-sig", newline="") as file:
         _write_lines(tables, file, separator, for_excel=True)
 
-# %% ../../nbs/toolkit/data/12_writing.ipynb #536c2f05
+# %% ../../nbs/toolkit/data/12_writing.ipynb #d63f8427
 _EXCEL_ROWS, _EXCEL_CHARACTERS = 1_048_576, 32_767
 _WORKBOOK_BYTES = 400_000_000  # a workbook is put together in memory
 _EXCEL_FORMATS = {
@@ -94,21 +99,21 @@ _EXCEL_FORMATS = {
 }
 
 
-def _values(column: pd.Series) -> list[Any]:
+def _values(column: pd.Series) -> list[object]:
     "A column as Python values, with None for the missing ones."
     values = zip(column.tolist(), column.isna(), strict=True)
     # Arrow tells NaN from a missing value, which JSON and Excel cannot.
     return [None if missing or value != value else value for value, missing in values]
 
 
-def _fits_excel(value: Any) -> bool:
+def _fits_excel(value: object) -> bool:
     "Whether Excel has a type other than text that holds the value."
     if isinstance(value, datetime.date | datetime.time):
         return getattr(value, "tzinfo", None) is None and (isinstance(value, datetime.time) or value.year > 1900)
     return isinstance(value, int | float | Decimal) and -(10**15) < value < 10**15
 
-# %% ../../nbs/toolkit/data/12_writing.ipynb #2314d5b2
-def _write_cell(sheet: Any, row: int, column: int, value: Any, formats: dict[type, Any]) -> None:
+# %% ../../nbs/toolkit/data/12_writing.ipynb #c8d01122
+def _write_cell(sheet: "Worksheet", row: int, column: int, value: object, formats: dict[type, "Format"]) -> None:
     if _fits_excel(value):
         sheet.write(row, column, value, next((formats[kind] for kind in formats if isinstance(value, kind)), None))
         return
@@ -175,15 +180,14 @@ def _write_json_lines(tables: Tables, path: Path) -> None:
             rows = zip(*map(_values, columns.values()), strict=True)
             file.writelines(encode(dict(zip(columns, row, strict=True))) + "\n" for row in rows)
 
-# %% ../../nbs/toolkit/data/12_writing.ipynb #4deab92c
+# %% ../../nbs/toolkit/data/12_writing.ipynb #0066ebf6
 def _arrow_column(column: pd.Series) -> pa.Array:
     if column.dtype != object:
         return pa.array(column)
     values = _values(column)
     kinds = {type(value) for value in values if value is not None}
-    nested = dict in kinds or (
-        kinds == {list} and any(isinstance(one, list | dict) for cell in values for one in cell or ())
-    )
+    lists = [value for value in values if isinstance(value, list)]
+    nested = dict in kinds or any(isinstance(item, list | dict) for cell in lists for item in cell)
     if (len(kinds) == 1 or kinds <= {int, float}) and not nested:
         with suppress(pa.ArrowException, OverflowError):
             return pa.array(values)
@@ -197,7 +201,7 @@ def _common_type(kinds: set[pa.DataType]) -> pa.DataType:
         return pa.string()
 
 
-def _as_type(column: pa.ChunkedArray, kind: pa.DataType) -> Any:
+def _as_type(column: pa.ChunkedArray, kind: pa.DataType) -> pa.Array | pa.ChunkedArray:
     if column.null_count == len(column):
         return pa.nulls(len(column), kind)
     if kind == pa.string() and column.type not in (pa.string(), pa.large_string()):

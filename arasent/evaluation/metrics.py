@@ -43,9 +43,9 @@ def largest_class(labels: ArrayLike) -> Score:
     column = pd.Series(labels)
     return share(column == column.mode()[0])
 
-# %% ../../nbs/toolkit/evaluation/02_metrics.ipynb #d2709f31
+# %% ../../nbs/toolkit/evaluation/02_metrics.ipynb #4dd77006
 class Outcomes(NamedTuple):
-    "The sorted `labels`, each distinct outcome as a column of `codes` into them, and the `counts` of its rows."
+    "Counted outcomes. Column i of `codes` is one outcome, as indexes into `labels`; `counts[i]` rows have it."
 
     labels: np.ndarray
     codes: np.ndarray
@@ -67,12 +67,12 @@ def confusion(truth: ArrayLike, predicted: ArrayLike) -> pd.DataFrame:
     table[codes[0], codes[1]] = counts
     return pd.DataFrame(table, pd.Index(labels, name="true"), pd.Index(labels, name="predicted"))
 
-# %% ../../nbs/toolkit/evaluation/02_metrics.ipynb #5c6f63ca
+# %% ../../nbs/toolkit/evaluation/02_metrics.ipynb #eb681ce2
 METRICS = ("precision", "recall", "f1")
 
 
 def _sum_by_class(counts: np.ndarray, codes: np.ndarray, classes: int) -> np.ndarray:
-    "From resamples by outcomes to resamples by classes, given the class of each outcome."
+    "Add up the columns of `counts`, one for each outcome, by class. `codes` holds each outcome's class."
     membership = sparse.csr_array((np.ones(len(codes)), (np.arange(len(codes)), codes)), (len(codes), classes))
     return np.asarray(counts @ membership)
 
@@ -102,12 +102,12 @@ def from_counts(
         )
     return np.asarray(by_class[metric][:, chosen].mean(axis=1))
 
-# %% ../../nbs/toolkit/evaluation/02_metrics.ipynb #45dd4ebb
+# %% ../../nbs/toolkit/evaluation/02_metrics.ipynb #85ffea54
 DRAWS = 2000
 
 
 def bootstrap(counts: np.ndarray, draws: int = DRAWS, seed: int | np.random.Generator = 0) -> np.ndarray:
-    "The counts of `draws` resamples of the rows behind `counts`, a row for each."
+    "Resample the test rows `draws` times. Returns a row of outcome counts for each resample."
     return np.random.default_rng(seed).multinomial(counts.sum(), counts / counts.sum(), draws)
 
 

@@ -38,12 +38,12 @@ def row_names(result: Result) -> pd.MultiIndex:
     names = pd.Series(_test_texts(result) or fingerprint(result.truth.tolist()), index=range(len(result.truth)))
     return pd.MultiIndex.from_arrays([names, names.groupby(names).cumcount()])
 
-# %% ../../nbs/toolkit/evaluation/05_repeats.ipynb #cfcfc344
+# %% ../../nbs/toolkit/evaluation/05_repeats.ipynb #8e28ff15
 _UNTESTED = -1
 
 
 def _patterns(runs: Sequence[Result], labels: pd.Index) -> tuple[np.ndarray, np.ndarray]:
-    "The distinct patterns of true and predicted codes, of shape (runs, 2, patterns), and the count of each."
+    "Group the rows that fared alike in every run. Returns each group's labels, (runs, 2, groups), and its size."
     columns = []
     for run in runs:
         codes = {"truth": labels.get_indexer(run.truth), "predicted": labels.get_indexer(run.predicted)}

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Result', 'join_results', 'majority_vote', 'fitted', 'evaluate_all', 'evaluate']
 
-# %% ../../nbs/toolkit/evaluation/01_results.ipynb #3d402f7a
+# %% ../../nbs/toolkit/evaluation/01_results.ipynb #a822d161
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -21,6 +21,7 @@ from ..core.fingerprints import UnknownCodeError, fingerprint
 from ..core.types import LabelledTexts
 from .splits import Split, as_pair
 from ..models.voting import vote_shares
+from ..neural.schedule import History
 
 # %% ../../nbs/toolkit/evaluation/01_results.ipynb #bdc3d2e6
 @dataclass(frozen=True, eq=False)
@@ -136,8 +137,8 @@ def fitted(estimator: BaseEstimator, split: Split) -> BaseEstimator:
     "Return a copy of `estimator` fitted on the training rows: the one that `evaluate` keeps."
     return _timed_model(estimator, split, keep=True)[0]
 
-# %% ../../nbs/toolkit/evaluation/01_results.ipynb #f6218bd5
-def _run(estimator: BaseEstimator, split: Split, keep: bool) -> tuple[Any, ...]:
+# %% ../../nbs/toolkit/evaluation/01_results.ipynb #7d80ec37
+def _run(estimator: BaseEstimator, split: Split, keep: bool) -> tuple[np.ndarray, float, float, History | None]:
     model, fit_seconds, features_key = _timed_model(estimator, split, keep)
     predicted, predict_seconds = _predict(model, as_pair(split.test)[0], features_key)
     return predicted, fit_seconds, predict_seconds, getattr(model, "history_", None)

@@ -46,7 +46,7 @@ def assess(truth: ArrayLike, predicted: ArrayLike) -> Assessment:
     "Score predictions."
     return Assessment(np.size(truth), score(truth, predicted), score(truth, predicted, "f1"), largest_class(truth))
 
-# %% ../../nbs/toolkit/evaluation/04_validated.ipynb #ca670e12
+# %% ../../nbs/toolkit/evaluation/04_validated.ipynb #31c9daae
 def class_scores(model: BaseEstimator, texts: list[str]) -> np.ndarray:
     "A column for each class: the model's margins, or else the logarithms of its probabilities."
     if hasattr(model, "decision_function"):
@@ -55,7 +55,7 @@ def class_scores(model: BaseEstimator, texts: list[str]) -> np.ndarray:
 
 
 def fit_temperature(scores: np.ndarray, right: np.ndarray) -> float:
-    "The temperature of least cross-entropy, given a mask of each row's true class."
+    "Find the temperature that best fits `scores`. `right` has their shape, and marks each row's true class."
     doubt = 1 / (len(scores) + 2)
     targets = np.where(right, 1 - doubt, doubt / (scores.shape[1] - 1))
     best = minimize_scalar(lambda power: -(targets * log_softmax(scores / np.exp(power), axis=1)).sum(), bounds=(-5, 6))

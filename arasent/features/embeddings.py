@@ -5,12 +5,12 @@
 # %% auto #0
 __all__ = ['pool_tokens', 'shared_model', 'Embedder']
 
-# %% ../../nbs/1_siarasent/12_embeddings.ipynb #472c879d
+# %% ../../nbs/1_siarasent/12_embeddings.ipynb #6af2d9ce
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,7 +23,7 @@ from ..core.types import Device, Labels, PretrainedModel, Tensor
 from ..data.texts import TextInputMixin, as_texts
 from ..neural.arabert import clean_for
 from ..neural.devices import choose_device, compute_dtype
-from ..neural.encoders import MINILM, encoder_key, load_pretrained
+from ..neural.encoders import MINILM, EncoderKey, encoder_key, load_pretrained
 from ..neural.inference import pool_windows, shortcuts
 from ..neural.text_reader import TextReader, shared_reader
 
@@ -35,13 +35,13 @@ def pool_tokens(states: Tensor, attention_mask: Tensor, pooling: str) -> Tensor:
     mask = attention_mask[..., None].float()
     return (states.float() * mask).sum(dim=1) / mask.sum(dim=1)
 
-# %% ../../nbs/1_siarasent/12_embeddings.ipynb #6b8ad93a
+# %% ../../nbs/1_siarasent/12_embeddings.ipynb #35ea26d4
 @lru_cache(maxsize=2)
-def shared_model(key: tuple[Any, ...], device: Device) -> PretrainedModel:
+def shared_model(key: EncoderKey, device: Device) -> PretrainedModel:
     "The frozen encoder with this `encoder_key`, loaded once."
     return load_pretrained("AutoModel", key[0]).to(device).eval()
 
-# %% ../../nbs/1_siarasent/12_embeddings.ipynb #fb073924
+# %% ../../nbs/1_siarasent/12_embeddings.ipynb #a9564d1f
 @dataclass(eq=False, repr=False)
 class Embedder(TextInputMixin, TransformerMixin, BaseEstimator):
     "Raw texts to float32 vectors from a frozen encoder. It learns nothing and holds no model."
@@ -80,7 +80,7 @@ class Embedder(TextInputMixin, TransformerMixin, BaseEstimator):
         size = load_pretrained("AutoConfig", self.encoder).hidden_size
         return np.array([f"{self.pooling}_{index}" for index in range(size)], dtype=object)
 
-    def cache_key(self) -> tuple[object, ...]:
+    def cache_key(self) -> EncoderKey:
         "What the vectors depend on besides the parameters."
         return encoder_key(self.encoder)
 

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['WINDOW', 'LETTERS', 'word_states', 'WordWindows', 'WordInputs']
 
-# %% ../../nbs/5_code_switching/04_embeddings.ipynb #dd99a5d9
+# %% ../../nbs/5_code_switching/04_embeddings.ipynb #439f1d9d
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from functools import lru_cache
 from itertools import chain, groupby
 from operator import itemgetter
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -29,7 +29,7 @@ from .embeddings import shared_model
 from .word_flags import FLAGS, WordFlags
 from .word_vectors import WordVectors
 from ..neural.devices import choose_device
-from ..neural.encoders import MINILM, encoder_key
+from ..neural.encoders import MINILM, EncoderKey, encoder_key
 from ..neural.text_reader import shared_reader
 from ..neural.token_states import token_states
 from ..text.phases import Token, tokenise
@@ -59,14 +59,14 @@ def word_states(
         found.append(_word_means(pieces, np.array([len(spelt[word]) for word in sentences[owner]])))
     return found
 
-# %% ../../nbs/5_code_switching/04_embeddings.ipynb #c1d55e32
+# %% ../../nbs/5_code_switching/04_embeddings.ipynb #5e9eafdd
 WINDOW = 128
 LETTERS = 16
 
 
 @lru_cache(maxsize=2)
 def _recent_states(
-    sentences: tuple[tuple[str, ...], ...], key: tuple[Any, ...], device: str, cache: bool
+    sentences: tuple[tuple[str, ...], ...], key: EncoderKey, device: str, cache: bool
 ) -> list[NDArray[np.float16]]:
     "The members of an ensemble ask for the same training and validation rows in turn."
     return word_states(sentences, key[0], device, cache)
@@ -126,7 +126,7 @@ def _windows(inputs: "WordInputs", texts: Sequence[str]) -> WordWindows:
     arrays["flags"] = flags
     return WordWindows(words, np.array(owners, dtype=np.intp), arrays)
 
-# %% ../../nbs/5_code_switching/04_embeddings.ipynb #53cf0407
+# %% ../../nbs/5_code_switching/04_embeddings.ipynb #bcf1b212
 @dataclass(eq=False, repr=False)
 class WordInputs(BaseEstimator):
     "Raw texts to `WordWindows`. `flags` is a `WordFlags`, or None for none. `cache` keeps vectors on disk."
@@ -154,5 +154,5 @@ class WordInputs(BaseEstimator):
         "The windows of one or more texts. An empty text is read as a full stop."
         return _windows(self, texts)
 
-    def cache_key(self) -> tuple[Any, ...]:
+    def cache_key(self) -> EncoderKey:
         return encoder_key(self.encoder)

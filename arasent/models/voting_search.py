@@ -136,7 +136,7 @@ def _optimiser(space: Mapping[str, Range], iterations: int, seed: int) -> "Optim
         random_state=seed,
     )
 
-# %% ../../nbs/2_ensembles/05_search.ipynb #61519e81
+# %% ../../nbs/2_ensembles/05_search.ipynb #4a24948b
 def bayesian_search(name: str, folds: Sequence[Fold], iterations: int = 32, seed: int = 0) -> list[Trial]:
     "Search for the best settings of the member `name`, and return every trial in order."
     space = search_space(name, dense=not sparse.issparse(folds[0].train))
@@ -151,9 +151,8 @@ def bayesian_search(name: str, folds: Sequence[Fold], iterations: int = 32, seed
 
     trials = []
     for _ in range(iterations):
-        with warnings.catch_warnings(
-            action="ignore", category=UserWarning
-        ):  # it reports each point that it meets twice
+        # scikit-optimize warns of each point that it meets twice.
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
             point = [_rounded(value) for value in optimiser.ask()]
         trials.append(trial(*point))
         optimiser.tell(point, 1 - trials[-1].accuracy)

@@ -17,10 +17,10 @@ from numpy.typing import NDArray
 if TYPE_CHECKING:
     import torch
 
-# %% ../../nbs/toolkit/neural/13_batches.ipynb #bc665f63
+# %% ../../nbs/toolkit/neural/13_batches.ipynb #56269169
 @dataclass(frozen=True)
 class Examples:
-    "Class numbers, a function from row numbers to a model's keyword arguments, and optionally the rows' lengths."
+    "Rows to train on: each one's class number and length in tokens. `batch(rows)` gives the network's inputs."
 
     labels: NDArray[np.intp]
     batch: Callable[[NDArray[np.intp]], Mapping[str, "torch.Tensor"]]

@@ -62,9 +62,9 @@ class Learner:
         self.optimizer.zero_grad()
         return totals
 
-# %% ../../nbs/toolkit/neural/14_learner.ipynb #078f9bd1
+# %% ../../nbs/toolkit/neural/14_learner.ipynb #a40912ba
 def _forward(learner: Learner, examples: Examples, rows: NDArray[np.intp]) -> tuple[Tensor, Tensor, Tensor]:
-    "The mean loss of some rows, their summed loss beside their number of right answers, and their answers."
+    "Run some rows. Returns their mean loss, the pair (summed loss, right answers), and the predicted classes."
     batch = {name: tensor.to(learner.device) for name, tensor in examples.batch(rows).items()}
     labels = torch.as_tensor(examples.labels[rows]).long().to(learner.device)
     with autocast(learner.device, learner.training.mixed_precision):

@@ -13,7 +13,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-# %% ../../nbs/6_beyond/03_near_duplicates.ipynb #217020ca
+# %% ../../nbs/6_beyond/03_near_duplicates.ipynb #cc5f72f5
 SIMILARITY = 0.7
 _GRAM = 4
 
@@ -25,6 +25,7 @@ def _blocks(offsets: np.ndarray) -> Iterator[tuple[int, int]]:
 
 
 def _hashed_grams(padded: Sequence[str]) -> np.ndarray:
+    "Hash every 4-gram of some texts at once: join the texts, and drop the 4-grams that span two of them."
     points = np.frombuffer("".join(padded).encode("utf-32-le", "surrogatepass"), np.uint32)
     hashes = np.zeros(len(points), np.uint64)
     for shift in range(_GRAM):
@@ -33,8 +34,9 @@ def _hashed_grams(padded: Sequence[str]) -> np.ndarray:
     across_texts = np.cumsum([len(text) for text in padded])[:, None] - np.arange(1, _GRAM)
     return np.delete(hashes >> np.uint64(33), across_texts.ravel()).astype(np.int32)
 
-# %% ../../nbs/6_beyond/03_near_duplicates.ipynb #3d7e9630
+# %% ../../nbs/6_beyond/03_near_duplicates.ipynb #9c878f2f
 def _gram_sets(texts: Sequence[str]) -> sparse.csr_matrix:
+    "Build a sparse row for each text, with a one for each of its 4-grams."
     padded = [f" {text} ".ljust(_GRAM) for text in texts]
     offsets = np.cumsum([0, *(len(text) - _GRAM + 1 for text in padded)])
     grams = np.empty(offsets[-1], np.int32)
@@ -46,15 +48,17 @@ def _gram_sets(texts: Sequence[str]) -> sparse.csr_matrix:
 
 
 def _jaccard(sets: sparse.csr_matrix, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    "The exact similarity of each pair of rows `left[i]` and `right[i]`."
     first, second = sets[left], sets[right]
     shared = np.diff(first.multiply(second).indptr)
     return np.asarray(shared / (np.diff(first.indptr) + np.diff(second.indptr) - shared))
 
-# %% ../../nbs/6_beyond/03_near_duplicates.ipynb #115bf98e
+# %% ../../nbs/6_beyond/03_near_duplicates.ipynb #1d60db42
 _BANDS = 24
 
 
 def _signatures(sets: sparse.csr_matrix) -> np.ndarray:
+    "Each text's signature. Multiplying the hashes by an odd number, with overflow, puts them in a new order."
     multipliers = np.random.default_rng(0).integers(2**32, size=4 * _BANDS, dtype=np.uint32) | np.uint32(1)
     # Sixteen bits tell two minima apart, and let a band of four be read as one 64-bit number.
     signatures = np.empty((sets.shape[0], len(multipliers)), np.uint16)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['trim_vocabulary', 'CompactClassifier']
 
-# %% ../../../nbs/6_beyond/12_compact.ipynb #31f34b21
+# %% ../../../nbs/6_beyond/12_compact.ipynb #f668328d
 import json
 import math
 import re
@@ -14,7 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,6 +33,9 @@ from ...neural.int8 import start_session, to_arrays
 from ...neural.text_reader import TextReader
 from ...neural.windows import sorted_batches
 from ...text.cleaning import recipe_steps
+
+if TYPE_CHECKING:
+    from onnxruntime import InferenceSession
 
 # %% ../../../nbs/6_beyond/12_compact.ipynb #6ed678ab
 _KEPT = re.compile(r"(?:[\W\d_]|[\u0600-\u06ff\u0750-\u077f\ufb50-\ufeff])*|(?:▁|##)?[A-Za-zà-ÿ]{1,3}")
@@ -69,7 +72,7 @@ def _batches_of_one_length(lengths: NDArray[np.intp]) -> list[NDArray[np.intp]]:
         batches += np.array_split(rows, math.ceil(len(rows) / rows_per_batch))
     return batches
 
-# %% ../../../nbs/6_beyond/12_compact.ipynb #d107c7c8
+# %% ../../../nbs/6_beyond/12_compact.ipynb #7ba29023
 @dataclass(eq=False, repr=False)
 class CompactClassifier(TextInputMixin, ProbabilisticClassifier):
     "Fits `estimator`, a `FineTunedClassifier`, and keeps it in 8 bits with a trimmed vocabulary."
@@ -103,7 +106,7 @@ class CompactClassifier(TextInputMixin, ProbabilisticClassifier):
         return self
 
     @cached_property
-    def _engine(self) -> tuple[TextReader, Any]:
+    def _engine(self) -> tuple[TextReader, "InferenceSession"]:
         pad, *reading = self.reading_
         backend = require("tokenizers", "compact").Tokenizer.from_str(self.tokenizer_)
         tokenizer = require("transformers", "compact").PreTrainedTokenizerFast(tokenizer_object=backend, pad_token=pad)
@@ -125,5 +128,5 @@ class CompactClassifier(TextInputMixin, ProbabilisticClassifier):
             scores = mean_of_windows(windows, batches, list(pool.map(run, batches)))
         return np.asarray(softmax(scores[places].astype(np.float64), axis=1))
 
-    def __getstate__(self) -> dict[str, Any]:
+    def __getstate__(self) -> dict[str, object]:
         return {name: value for name, value in vars(self).items() if name != "_engine"}

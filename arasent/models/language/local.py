@@ -72,10 +72,10 @@ def _tune(model: "LanguageModelClassifier", parts: Sequence[Part]) -> None:
     with on_device(model.model_, model.device):
         model._train(_scorer(model), examples, training, parts)
 
-# %% ../../../nbs/5_code_switching/10_local_model.ipynb #952337ec
+# %% ../../../nbs/5_code_switching/10_local_model.ipynb #04f9dc82
 @dataclass(eq=False, repr=False)
 class LanguageModelClassifier(NeuralClassifier):
-    """`encoder` names an instruction-tuned chat model, and `prompt` is a `Prompt`. With `epochs=0` it is zero-shot.
+    """Label texts with the local chat model that `encoder` names, under a `Prompt`. With `epochs=0` it is zero-shot.
 
     LoRA trains on a random `max_rows` of the rows; the prompt's lexicon is fitted on them all.
     """

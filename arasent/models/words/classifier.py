@@ -77,18 +77,15 @@ def _attention(model: "WordSequenceClassifier", text: str) -> list[tuple[str, fl
         pairs += zip(words, row, strict=False)  # a row ends with padding
     return pairs
 
-# %% ../../../nbs/5_code_switching/06_training.ipynb #b0f2084d
+# %% ../../../nbs/5_code_switching/06_training.ipynb #fea3dad8
 @dataclass(eq=False, repr=False)
 class WordSequenceClassifier(NeuralClassifier):
-    """The `bilstm` or the `transformer`, with characters by `cnn` or `lstm`, on a `WordInputs`.
-
-    `extra_weights` starts the transformer's post-embedding layer.
-    """
+    "A `bilstm` or `transformer` network over the words of `inputs`, which reads letters by `cnn` or `lstm`."
 
     inputs: WordInputs | None = None
     network: str = "bilstm"
     characters: str = "cnn"
-    extra_weights: Sequence[float] = (0, 0, 0, 0, 0)
+    extra_weights: Sequence[float] = (0, 0, 0, 0, 0)  # where the transformer's post-embedding layer starts
     learning_rate: float = 2e-3
     batch_size: int = 32
     epochs: int = 20
