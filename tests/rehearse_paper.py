@@ -32,10 +32,10 @@ from test_morphology import ENTRIES, write_dictionary
 
 from arasent.core.folders import notebooks_dir
 from arasent.data.registry import downloads, fetch, resources
-from arasent.experiments.parameters import parameters_of
 from arasent.experiments.plan import headline_sections
-from arasent.experiments.settings import as_list, resolve
+from arasent.experiments.settings import as_list
 from arasent.report.papers import papers
+from arasent.report.parameters import parameters_of, resolve
 from arasent.report.records import read_records
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs symlinks and POSIX signals")

@@ -20,13 +20,13 @@ from arasent import InputError
 from arasent.core.folders import notebooks_dir
 from arasent.evaluation.results import Result, evaluate, join_results
 from arasent.evaluation.splits import make_split
-from arasent.experiments.parameters import parameters_of, profiles
 from arasent.experiments.settings import Settings
 from arasent.experiments.study import BaseStudy
 from arasent.models.classical import ngram_model
 from arasent.models.encoder.fine_tuned import FineTunedClassifier
 from arasent.report.headlines import read_headlines
 from arasent.report.papers import papers
+from arasent.report.parameters import parameters_of, profiles
 from arasent.report.scorecard import build_scorecard, unit_of
 
 ROOT = Path(__file__).parents[1]

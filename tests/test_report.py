@@ -13,14 +13,14 @@ from bs4 import BeautifulSoup
 from markdown_it import MarkdownIt
 
 from arasent.core.folders import recorded_dir
-from arasent.experiments.parameters import profiles
 from arasent.experiments.recorder import Recorder
-from arasent.experiments.settings import Settings, resolve
+from arasent.experiments.settings import Settings
 from arasent.report import page
-from arasent.report.changes import changed_settings, definitions_of
+from arasent.report.changes import changed_settings
 from arasent.report.findings import Run, findings_of
 from arasent.report.headlines import read_headlines
-from arasent.report.papers import paper_of, papers
+from arasent.report.papers import paper_of, papers, read_toml
+from arasent.report.parameters import profiles, resolve
 from arasent.report.records import read_records
 from arasent.report.runs import rebuild_run
 from arasent.report.scorecard import build_scorecard
@@ -147,14 +147,28 @@ def test_a_partial_run_names_other_settings_and_redraws_its_plot(tmp_path):
 def test_a_fresh_record_has_no_other_settings(profile):
     for paper in papers():
         record = {"profile": profile, "overrides": {}, "settings": resolve(paper, profile, {})}
-        assert changed_settings(record, definitions_of(paper)) == []
+        assert changed_settings(record, paper) == []
 
 
 def test_what_the_user_gave_is_not_another_setting():
     paper = paper_of("2_ensembles")
     settings = Settings(paper, "cpu", {"corpus": "mine.csv", "seed": 3})
     record = {"profile": "cpu", "overrides": settings.overrides, "settings": settings.values}
-    assert changed_settings(record, definitions_of(paper)) == []
+    assert changed_settings(record, paper) == []
+
+
+def test_another_spelling_is_not_another_setting_but_a_refused_value_is():
+    record = {"profile": "cpu", "overrides": {}, "settings": {"segment": "auto", "seed": "0", "rows": 5}}
+    assert [str(change) for change in changed_settings(record, paper_of(CLASSIFIERS))] == ["rows was 5, now all"]
+
+
+def test_a_toml_file_reads_as_it_now_is_whatever_a_caller_did(tmp_path):
+    path = tmp_path / "paper.toml"
+    path.write_text("[table]\nkey = 1")
+    read_toml(path)["table"].pop("key")
+    assert read_toml(path) == {"table": {"key": 1}}
+    path.write_text("[table]\nkey = 2")
+    assert read_toml(path) == {"table": {"key": 2}}
 
 
 @pytest.mark.parametrize("profile", ["gpu", "paper"])

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from arasent.experiments.parameters import Parameter, accepted, parameters_of, profiles
 from arasent.experiments.settings import as_list
 from arasent.report.papers import papers
+from arasent.report.parameters import Parameter, accepted, parameters_of, profiles
 
 INTRODUCTION = """# Parameters
 

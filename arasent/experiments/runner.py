@@ -23,11 +23,11 @@ from .backup import backed_up, backup_dir
 from .folders import output_folder, outputs_dir
 from .kernels import Kernel
 from .live_edits import check_exported
-from .parameters import parameters_of
 from .plan import describe_plan, make_plan, select_sections
 from .settings import read_overrides
 from ..report.checking import check_run
 from ..report.papers import paper_of, section_names
+from ..report.parameters import parameters_of
 from ..report.records import read_records
 
 # %% ../../nbs/toolkit/experiments/13_runner.ipynb #4adf5426

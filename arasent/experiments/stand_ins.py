@@ -15,8 +15,8 @@ from sklearn.base import BaseEstimator
 from ..data.corpora import SAMPLES
 from ..evaluation.results import Result
 from ..evaluation.splits import Split
-from .parameters import read_value
 from .settings import Settings, as_list, shown
+from ..report.parameters import read_value
 
 # %% ../../nbs/toolkit/experiments/04_stand_ins.ipynb #3cfb05d6
 def paper_value(settings: Settings, name: str) -> object:

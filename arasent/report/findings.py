@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['RunRecords', 'Run', 'Finding', 'findings_of', 'recorded_headlines']
 
-# %% ../../nbs/toolkit/report/10_findings.ipynb #4a4169b7
+# %% ../../nbs/toolkit/report/10_findings.ipynb #2ded6e6e
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -14,7 +14,7 @@ import pandas as pd
 
 from ..core.errors import InputError
 from ..core.folders import recorded_dir
-from .changes import Change, changed_settings, definitions_of
+from .changes import Change, changed_settings
 from .headlines import build_headlines, read_headlines
 from .papers import Paper, papers
 from .records import read_records
@@ -57,7 +57,7 @@ def _headlines_without_verdicts(headlines: pd.DataFrame, edited: bool) -> pd.Dat
         reason=headlines.reason.mask(judged, f"{kind} tests no claim: `arasent report` shows the recorded verdicts."),
     )
 
-# %% ../../nbs/toolkit/report/10_findings.ipynb #c09d8e1b
+# %% ../../nbs/toolkit/report/10_findings.ipynb #4ce5c9a2
 class Run(RunRecords):
     "A run's scorecard and headlines, and where it falls short of its profile."
 
@@ -83,9 +83,8 @@ class Run(RunRecords):
         "The sections that were recorded with other settings than the profile now has, and those settings."
         found = {}
         for paper in self.papers:
-            definitions = definitions_of(paper)
             for name in self.sections_of(paper):
-                found[name] = changed_settings(self.records[name], definitions)
+                found[name] = changed_settings(self.records[name], paper)
         return {name: changes for name, changes in found.items() if changes}
 
 # %% ../../nbs/toolkit/report/10_findings.ipynb #24b29e60

@@ -5,10 +5,11 @@
 # %% auto #0
 __all__ = ['ClaimKey', 'Claim', 'read_claims', 'is_section', 'Paper', 'read_toml', 'papers', 'paper_of', 'section_names']
 
-# %% ../../nbs/toolkit/report/05_papers.ipynb #fdb7eb07
+# %% ../../nbs/toolkit/report/05_papers.ipynb #8d3cc1ec
 import tomllib
+from copy import deepcopy
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -64,11 +65,14 @@ class Paper:
         notebooks = sorted(self.folder.glob("[0-9]*.ipynb"))
         return [f"{self.folder.name}/{notebook.stem}" for notebook in notebooks if is_section(notebook)]
 
-# %% ../../nbs/toolkit/report/05_papers.ipynb #3cbd5e45
+# %% ../../nbs/toolkit/report/05_papers.ipynb #637e71c3
+_parse_toml = cache(tomllib.loads)
+
+
 def read_toml(path: Path) -> dict[str, Any]:
     "The contents of a TOML file."
     try:
-        return tomllib.loads(path.read_text(encoding="utf-8"))
+        return deepcopy(_parse_toml(path.read_text(encoding="utf-8")))  # callers may change their copy
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path} is not valid TOML: {error}.") from None
 
