@@ -98,18 +98,49 @@ def _trial_splits(rows: pd.DataFrame, has_test_rows: bool, cross_validate: bool,
     folds = make_folds(rows, FOLDS, seed)
     return folds if cross_validate and len(rows) <= SMALL_FILE else folds[:1]
 
-# %% ../../nbs/toolkit/evaluation/04_validated.ipynb #7557e231
-class ValidatedClassifier(TextInputMixin, ProbabilisticClassifier):
+# %% ../../nbs/toolkit/evaluation/04_validated.ipynb #cfbb2189
+def _try_out(
+    estimator: BaseEstimator, splits: list[Split], say: Callable[[str], None]
+) -> tuple[pd.DataFrame, np.ndarray]:
+    "The held-out rows and their class scores. If `estimator` stops early, it is set to its best number of epochs."
+    scores = []
+    for number, split in enumerate(splits, 1):
+        say(f"Trial fit {number} of {len(splits)}, on {len(split.train):,} texts...")
+        first = _first_fit(estimator, split)
+        scores.append(class_scores(first, split.test.text.tolist()))
+    if has_fit_parameter(estimator, "validation"):
+        estimator.set_params(epochs=first.epoch_)
+    return pd.concat([split.test for split in splits]), np.vstack(scores)
+
+# %% ../../nbs/toolkit/evaluation/04_validated.ipynb #970a4f4b
+class _Calibrated(TextInputMixin, ProbabilisticClassifier):
+    def __init__(self, estimator: BaseEstimator | None = None, seed: int = 0, cross_validate: bool = False) -> None:
+        self.estimator = estimator
+        self.seed = seed
+        self.cross_validate = cross_validate
+
+    def predict_proba(self, X: Iterable[object]) -> np.ndarray:
+        check_is_fitted(self)
+        texts = as_texts(X)
+        scores = class_scores(self.model_, texts) if texts else np.empty((0, len(self.classes_)))
+        return np.asarray(softmax(scores / self.temperature_, axis=1))
+
+    def after_loading(self) -> None:
+        "`estimator` is not saved, since the fitted model has the same parameters."
+        self.estimator = clone(self.model_)
+
+    def _keep_score(self, scored: pd.DataFrame, scores: np.ndarray) -> None:
+        "Keep the labels that the class `scores` give the `scored` rows, and how good they are."
+        self.held_out_labels_ = pd.Series(self.classes_[scores.argmax(axis=1)], scored.index)
+        self.held_out_ = assess(as_pair(scored)[1], self.held_out_labels_.to_numpy())
+
+# %% ../../nbs/toolkit/evaluation/04_validated.ipynb #e54c3f7c
+class ValidatedClassifier(_Calibrated):
     """Fits `estimator`, by default the light model. With `cross_validate`, a small file is scored on every fold.
 
     `held_out_` has its scores, `rows_` counts its texts, and `text_hashes_` identifies them. Until it is saved, it also
     has `held_out_labels_`, its answer for each scored row by position, `class_sizes_` and the number of `folds_`.
     """
-
-    def __init__(self, estimator: BaseEstimator | None = None, seed: int = 0, cross_validate: bool = False) -> None:
-        self.estimator = estimator
-        self.seed = seed
-        self.cross_validate = cross_validate
 
     def fit(
         self,
@@ -124,38 +155,13 @@ class ValidatedClassifier(TextInputMixin, ProbabilisticClassifier):
         estimator = light_model(self.seed) if self.estimator is None else keep_out(clone(self.estimator), table.text)
         splits = _trial_splits(rows, len(test) > 0, self.cross_validate, self.seed)
         self.classes_, self.folds_ = np.unique(as_pair(rows)[1]), len(splits)
-        scored, scores = self._try_out(estimator, splits, say)
+        scored, scores = _try_out(estimator, splits, say)
         self.temperature_ = fit_temperature(scores, as_pair(scored)[1][:, None] == self.classes_)
-
         say(f"Fitting on all {len(rows):,} texts...")
         self.model_ = estimator.fit(*as_pair(rows.sample(frac=1, random_state=self.seed)))
         if len(test):
             scored, scores = test, class_scores(self.model_, test.text.tolist())
-        self.held_out_labels_ = pd.Series(self.classes_[scores.argmax(axis=1)], scored.index)
-        self.held_out_ = assess(as_pair(scored)[1], self.held_out_labels_.to_numpy())
+        self._keep_score(scored, scores)
         self.rows_, self.class_sizes_ = len(rows), rows.groupby("label").group.nunique()
         self.text_hashes_ = np.setdiff1d(text_hashes(table.text), text_hashes(test.text))
         return self
-
-    def _try_out(
-        self, estimator: BaseEstimator, splits: list[Split], say: Callable[[str], None]
-    ) -> tuple[pd.DataFrame, np.ndarray]:
-        "The held-out rows and their class scores. If `estimator` stops early, it is set to its best number of epochs."
-        scores = []
-        for number, split in enumerate(splits, 1):
-            say(f"Trial fit {number} of {len(splits)}, on {len(split.train):,} texts...")
-            first = _first_fit(estimator, split)
-            scores.append(class_scores(first, split.test.text.tolist()))
-        if has_fit_parameter(estimator, "validation"):
-            estimator.set_params(epochs=first.epoch_)
-        return pd.concat([split.test for split in splits]), np.vstack(scores)
-
-    def predict_proba(self, X: Iterable[object]) -> np.ndarray:
-        check_is_fitted(self)
-        texts = as_texts(X)
-        scores = class_scores(self.model_, texts) if texts else np.empty((0, len(self.classes_)))
-        return np.asarray(softmax(scores / self.temperature_, axis=1))
-
-    def after_loading(self) -> None:
-        "`estimator` is not saved, since the fitted model has the same parameters."
-        self.estimator = clone(self.model_)

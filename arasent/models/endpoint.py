@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['KEY_VARIABLE', 'DEFAULT_OPTIONS', 'UNPARSED', 'check_url', 'without_key', 'connect', 'Patience', 'Estimate',
-           'EndpointClassifier']
+           'EndpointSettings', 'EndpointClassifier']
 
 # %% ../../nbs/5_code_switching/11_endpoint.ipynb #9b5814e9
 import json
@@ -298,15 +298,18 @@ def _check(model: "EndpointClassifier") -> None:
     if not isinstance(_options(model), Mapping):
         raise InputError(f'options must be a dictionary such as {{"max_tokens": 4000}}, not {model.options!r}.')
 
-# %% ../../nbs/5_code_switching/11_endpoint.ipynb #6a6fd70b
-@dataclass(eq=False, repr=False)
-class EndpointClassifier(TextInputMixin, ClassifierMixin, BaseEstimator):
-    """Label texts with the chat model `model` at `url`, with at most `concurrency` requests open at once.
+# %% ../../nbs/5_code_switching/11_endpoint.ipynb #feebb4ec
+def _replies(model: "EndpointClassifier", X: Iterable[str]) -> list[str]:
+    texts, places = distinct_texts(X)
+    if (estimate := model.estimate(texts)).requests:
+        print(f"Sending to {model.url}: {estimate}.", file=sys.stderr)
+    found = _ask_all(model, texts)
+    return [found[place] for place in places]
 
-    `options` are sent with each request, in the place of `temperature=0` and `max_tokens=16`. A request is
-    tried again up to `retries` times, and each try may take `timeout` seconds. For example,
-    `EndpointClassifier(url, model, options={"reasoning_effort": "low"}).fit().predict(texts)`.
-    """
+
+@dataclass(eq=False, repr=False)
+class EndpointSettings:
+    "The parameters of `EndpointClassifier`."
 
     url: str
     model: str
@@ -315,6 +318,16 @@ class EndpointClassifier(TextInputMixin, ClassifierMixin, BaseEstimator):
     retries: int = 5
     timeout: float = 60
     options: Mapping[str, object] | None = None
+
+# %% ../../nbs/5_code_switching/11_endpoint.ipynb #1c50e212
+@dataclass(eq=False, repr=False)
+class EndpointClassifier(EndpointSettings, TextInputMixin, ClassifierMixin, BaseEstimator):
+    """Label texts with the chat model `model` at `url`, with at most `concurrency` requests open at once.
+
+    `options` are sent with each request, in the place of `temperature=0` and `max_tokens=16`. A request is
+    tried again up to `retries` times, and each try may take `timeout` seconds. For example,
+    `EndpointClassifier(url, model, options={"reasoning_effort": "low"}).fit().predict(texts)`.
+    """
 
     def fit(self, X: Iterable[str] = (), y: ArrayLike = SENTIMENTS) -> Self:
         "Learn the classes and the prompt's lexicon. Nothing is sent."
@@ -329,11 +342,7 @@ class EndpointClassifier(TextInputMixin, ClassifierMixin, BaseEstimator):
 
     def replies(self, X: Iterable[str]) -> list[str]:
         "The model's reply to each text; a refusal is empty. The estimate is printed before anything is sent."
-        texts, places = distinct_texts(X)
-        if (estimate := self.estimate(texts)).requests:
-            print(f"Sending to {self.url}: {estimate}.", file=sys.stderr)
-        found = _ask_all(self, texts)
-        return [found[place] for place in places]
+        return _replies(self, X)
 
     def predict(self, X: Iterable[str]) -> NDArray[np.object_]:
         "The label in each reply, or `UNPARSED`."
