@@ -9,13 +9,14 @@ __all__ = []
 from importlib import import_module
 from typing import Any
 
-# %% ../nbs/toolkit/interface/06_package.ipynb #be98f9cf
+# %% ../nbs/toolkit/interface/06_package.ipynb #aa2bd820
 _HOMES = {
     "train": "training",
     "predict": "api",
     "evaluate": "api",
     "explain": "api",
     "compare": "comparing",
+    "summarize": "summarizing",
     "Workspace": "workspace",
     "save_model": "saving.folders",
     "load_model": "saving.folders",

@@ -5,26 +5,24 @@
 # %% auto #0
 __all__ = ['predict', 'explain', 'Evaluation', 'answer_rows', 'evaluate']
 
-# %% ../nbs/toolkit/interface/03_api.ipynb #c9cde77b
+# %% ../nbs/toolkit/interface/03_api.ipynb #6afb6ba3
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
 
 from .core.errors import InputError
 from .core.parallel import map_tasks
-from .data.display import as_plain, html_block, html_notes, html_table, isolated, plain_table
+from .data.display import as_plain, html_block, html_notes, html_table, plain_table
 from .data.label_maps import LabelMap
-from .data.labels import listed
 from .data.texts import as_texts
 from .evaluation.explanations import Explanation, explain_prediction
 from .evaluation.metrics import class_report, confusion
-from .evaluation.validated import Assessment, assess, text_hashes
-from .labelled_rows import labelled_rows, match_labels
+from .evaluation.validated import Assessment, assess
+from .labelled_rows import NO_RECORD, classes_to_ask, has_record, labelled_rows, match_labels, was_trained_on
 from .labelling import Model, fitted_model, label_part, model_name, parts_of
 from .report.comparison import Answers, class_tables
 from .report.table_folder import CAPTIONS, write_tables
@@ -115,13 +113,12 @@ class Evaluation:
             raise InputError("The model was trained on every text, so there are no tables: give new texts, or compare.")
         write_tables({"scores": self.answers.scores} | class_tables(self.answers), self.answers.errors, folder)
 
-# %% ../nbs/toolkit/interface/03_api.ipynb #2436211a
+# %% ../nbs/toolkit/interface/03_api.ipynb #245cfb36
 def _unseen(rows: pd.DataFrame, model: BaseEstimator) -> tuple[pd.DataFrame, int | None, list[str]]:
     "The rows that the model was not trained on, the number of the others, and notes."
-    hashes = getattr(model, "text_hashes_", None)
-    if hashes is None:
-        return rows, None, ["This model has no record of its training texts: if any are here, they raise its score."]
-    seen = np.isin(text_hashes(rows.text), hashes)
+    if not has_record(model):
+        return rows, None, [f"This model {NO_RECORD}"]
+    seen = was_trained_on(model, rows.text)
     if seen.all() and not hasattr(model, "held_out_"):
         raise InputError(f"The model was trained on all {len(rows):,} texts, so they cannot test it: give new ones.")
     if seen.all():
@@ -130,18 +127,12 @@ def _unseen(rows: pd.DataFrame, model: BaseEstimator) -> tuple[pd.DataFrame, int
         note = f"Left out {seen.sum():,} of {len(rows):,} rows, whose texts the model was trained on."
     return rows[~seen], int(seen.sum()), [note] if seen.any() else []
 
-# %% ../nbs/toolkit/interface/03_api.ipynb #28e2f4d7
+# %% ../nbs/toolkit/interface/03_api.ipynb #78476ddb
 def answer_rows(
     texts: pd.Series, model: BaseEstimator, names: dict[object, str], in_file: set[str]
 ) -> tuple[list[str], list[str]]:
     "The model's label for each text, under its name in `names`, and notes."
-    classes, notes = None, []
-    if len(in_file) == 2 and in_file < set(names.values()):
-        classes = sorted(in_file)
-        notes.append(f"The labels have two classes, so the model chose between {' and '.join(map(isolated, classes))}.")
-    if unknown := in_file - set(names.values()):
-        missing = isolated(listed(unknown))
-        notes.append(f"The model has no class for {missing}: those rows count as errors; see --label-map.")
+    classes, notes = classes_to_ask(set(names.values()), in_file)
     return [names[label] for label in predict(texts, model, classes=classes).predicted_label], notes
 
 # %% ../nbs/toolkit/interface/03_api.ipynb #cb81a57c

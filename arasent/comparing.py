@@ -5,14 +5,13 @@
 # %% auto #0
 __all__ = ['Models', 'compare']
 
-# %% ../nbs/toolkit/interface/05_comparing.ipynb #096af755
+# %% ../nbs/toolkit/interface/05_comparing.ipynb #1f8d753b
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
@@ -28,15 +27,14 @@ from .data.labels import listed, normalise_splits
 from .evaluation.folds import check_seed, learnable_rows, make_folds, with_validation
 from .evaluation.results import evaluate_all
 from .evaluation.splits import Split
-from .evaluation.validated import text_hashes
-from .labelled_rows import labelled_rows, match_labels
+from .labelled_rows import NO_RECORD, has_record, labelled_rows, match_labels, was_trained_on
 from .labelling import Model, fitted_model
 from .models.adapted import are_sentiments
 from .models.base import keep_out
 from .models.kinds import ENCODER_KINDS, make_model
 from .report.comparison import Comparison
 from .text.cleaning import Cleaner, clean, recipe_steps
-from .training import check_class_sizes
+from .training import check_class_sizes, light_keywords
 
 # %% ../nbs/toolkit/interface/05_comparing.ipynb #e78e8abf
 Models = Model | Iterable[Model] | Mapping[str, Model]
@@ -83,6 +81,16 @@ def _contenders(
     trained = [kind for kind in kinds if kind != "bundled"]
     return {kind: make_model(kind, encoder if kind in ENCODER_KINDS else None, seed) for kind in trained}, fitted
 
+# %% ../nbs/toolkit/interface/05_comparing.ipynb #b5527702
+def _prepare(estimators: dict[str, BaseEstimator], rows: pd.DataFrame) -> dict[str, dict[str, object]]:
+    "Check that each kind can learn these rows, and set its keywords. Return the keywords, by kind."
+    for kind in estimators:
+        check_class_sizes(kind, rows)
+    if "light" in estimators and (keywords := light_keywords(rows)):
+        estimators["light"].set_params(**keywords)
+        return {"light": keywords}
+    return {}
+
 # %% ../nbs/toolkit/interface/05_comparing.ipynb #053e0faf
 def _with_test_file(
     texts: Iterable[object], labels: Iterable[object], label_map: LabelMap | None, test: pd.DataFrame
@@ -109,17 +117,13 @@ def _splits(rows: pd.DataFrame, folds: int | None, seed: int) -> tuple[list[Spli
     note = f"{len(splits)}-fold cross-validation on {len(learnable):,} distinct texts; near-copies are scored once."
     return splits, f"{note} The {len(test):,} rows marked test took no part." if len(test) else note
 
-# %% ../nbs/toolkit/interface/05_comparing.ipynb #dfc144b7
+# %% ../nbs/toolkit/interface/05_comparing.ipynb #d292b8d5
 def _new_to_all(rows: pd.DataFrame, models: dict[str, BaseEstimator]) -> tuple[pd.DataFrame, list[str]]:
     notes = []
     for name, model in models.items():
-        hashes = getattr(model, "text_hashes_", None)
-        if hashes is None:
-            notes.append(
-                f"{isolated(name)} has no record of its training texts: if any are here, they raise its score."
-            )
-            continue
-        seen = np.isin(text_hashes(rows.text), hashes)
+        if not has_record(model):
+            notes.append(f"{isolated(name)} {NO_RECORD}")
+        seen = was_trained_on(model, rows.text)
         if seen.all():
             raise InputError(f"{name} was trained on every text to be scored: give new texts, or compare its kind.")
         if seen.any():
@@ -198,7 +202,7 @@ def _compare_rows(
         predictions = predictions.join(_trained_answers(estimators, splits, rows.text, say))
     return Comparison(scored, predictions, [*notes, f"Every model was scored on the same {len(scored):,} texts."])
 
-# %% ../nbs/toolkit/interface/05_comparing.ipynb #de4402fc
+# %% ../nbs/toolkit/interface/05_comparing.ipynb #331368f9
 def compare(
     texts: Iterable[object],
     labels: Iterable[object],
@@ -247,9 +251,12 @@ def compare(
     rows, named = rows.assign(label=rows.key), _named_models(models)
     names = _usual_kinds(are_sentiments(rows.label), len(named), encoder) if kinds is None else _kind_names(kinds)
     estimators, fitted = _contenders(names, named, encoder, seed)
-    for kind in estimators:
-        check_class_sizes(kind, rows)
+    keywords = _prepare(estimators, rows)
+    if keywords:
+        notes.append(
+            "The classes differ in size, so light gave each the same total weight, as in train without --kind."
+        )
     splits, split_note = _splits(rows, folds, seed)
     with _on_cluster(scheduler):
         found = _compare_rows(rows, splits, estimators, fitted, say)
-    return replace(found, notes=[*notes, split_note, *found.notes])
+    return replace(found, notes=[*notes, split_note, *found.notes], keywords=keywords)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['find_file', 'Workspace']
 
-# %% ../nbs/toolkit/interface/08_workspace.ipynb #65772456
+# %% ../nbs/toolkit/interface/08_workspace.ipynb #7ddcb4e4
 from collections.abc import Iterable
 from itertools import chain, count
 from pathlib import Path
@@ -24,6 +24,7 @@ from .experiments.parameters_cell import notebook_parameters
 from .experiments.settings import check_names
 from .labelled_rows import describe_reading
 from .report.comparison import Comparison
+from .report.summary import Summary
 from .saving.folders import check_model_folder, save_model
 
 # %% ../nbs/toolkit/interface/08_workspace.ipynb #a3e9f508
@@ -54,13 +55,18 @@ def _new_folder(first_choice: Path) -> Path:
     others = (first_choice.with_name(f"{first_choice.name}-{number}") for number in count(2))
     return next(one for one in chain([first_choice], others) if not (one.exists() or _tables_folder(one).exists()))
 
-# %% ../nbs/toolkit/interface/08_workspace.ipynb #04f30ca9
+# %% ../nbs/toolkit/interface/08_workspace.ipynb #fbd28685
 class Workspace:
     """Reads a labelled file and saves a model for a notebook, and says what it did.
 
-    `path` is the file; by default, the sample. `out` is the model's folder; by default, a new one in `outputs`.
+    Parameters
+    ----------
+    path : the labelled file; by default, the sample. One that was just uploaded needs only its name.
+    out : the model's folder; by default, a new one in `outputs`, so that no earlier model is replaced.
 
-    Example: `Workspace("reviews.xlsx").read()`.
+    Examples
+    --------
+    >>> table = Workspace("reviews.xlsx").read()
     """
 
     def __init__(self, path: str | Path | None = None, out: str | Path | None = None) -> None:
@@ -75,7 +81,7 @@ class Workspace:
     @staticmethod
     def check_parameters() -> None:
         "Stop at a misspelt parameter of the own-data notebook, which would otherwise be ignored."
-        known = "path text_column label_column label_map kinds encoder folds scheduler out new_texts"
+        known = "path text_column label_column label_map kinds encoder folds scheduler out by date date_order new_texts"
         check_names(notebook_parameters("6_beyond/05_your_own_data"), known.split())
 
     def read(self, text_column: str | int | None = None, label_column: str | int | None = None) -> pd.DataFrame:
@@ -89,9 +95,18 @@ class Workspace:
         folder = self._model_folder()
         save_model(model, folder)
         comparison.save(_tables_folder(folder))
-        shown = folder.relative_to(self.home) if folder.is_relative_to(self.home) else folder
-        print(f"Saved the model in {shown}, and the tables in {_tables_folder(shown)}.")
+        print(f"Saved the model in {self._shown(folder)}, and the tables in {self._shown(_tables_folder(folder))}.")
         return folder
+
+    def save_summary(self, summary: Summary, model_folder: Path) -> None:
+        "Save a summary as a page and as a workbook, among the tables of the model in `model_folder`."
+        page = _tables_folder(model_folder) / "summary.html"
+        summary.save(page)
+        summary.save(page.with_suffix(".xlsx"))
+        print(f"Saved the summary as {self._shown(page)}, and as a workbook beside it.")
+
+    def _shown(self, path: Path) -> Path:
+        return path.relative_to(self.home) if path.is_relative_to(self.home) else path
 
     @staticmethod
     def texts(source: str | Path | Iterable[str]) -> list[str]:

@@ -17,6 +17,7 @@ from arasent.data.corpora import UNSEEN_PANEL
 from arasent.models.light import WordCharTfidf
 
 ROWS, CHANGED, TOP = 1000, 50, 100
+EASY_CORPORA = ("rsac-hotels", "myc")  # two classes, easy to tell apart; our ranking was chosen partly on these
 
 
 def cleanlab_doubts(rows: pd.DataFrame) -> dict[str, np.ndarray]:
@@ -50,5 +51,6 @@ def measure(corpus: str) -> dict[str, int]:
 
 
 if __name__ == "__main__":
-    table = pd.DataFrame({corpus: measure(corpus) for corpus in UNSEEN_PANEL})
-    print(table.assign(mean=table.mean(axis=1).round(1)).to_string())
+    for corpora in (UNSEEN_PANEL, EASY_CORPORA):
+        table = pd.DataFrame({corpus: measure(corpus) for corpus in corpora})
+        print(table.assign(mean=table.mean(axis=1).round(1)).to_string(), end="\n\n")

@@ -47,10 +47,17 @@ def test_labelling_a_labelled_file_overwrites_no_column(here, suffix):
     assert table.predicted_label.tolist() == table.predicted_label_2.tolist()
 
 
+def test_explain_prints_the_explanation(here, light, capsys):
+    assert main(["explain", "الخدمة سيئة", "--model", "model"]) == 0
+    assert capsys.readouterr().out.strip() == str(arasent.explain("الخدمة سيئة", light))
+
+
 def test_standard_input_in_another_process_without_torch_or_jupyter(here, light):
     script = (
         "import sys; from arasent.cli import main; main(['predict', '-', '--model', 'model']);"
         "main(['predict', 'in.csv', '-o', 'bundled.xlsx']);"
+        "import contextlib, io\nwith contextlib.redirect_stdout(io.StringIO()):"
+        " assert main(['summarize', 'in.csv', '-o', 'summary.html']) == 0\n"
         "assert not {'torch', 'transformers', 'IPython', 'matplotlib', 'numba', 'fastcore'} & set(sys.modules)"
     )
     texts = ["رائع جدا", "", "سيئ جدا"]

@@ -55,6 +55,22 @@ def test_holm_agrees_with_statsmodels():
     assert np.allclose(holm(values), multipletests(values, method="holm")[1])
 
 
+def test_light_is_weighted_as_train_weighs_it(rows):
+    skewed = rows.assign(label=rows.label.map({"negative": "complaint"}).fillna("other"))
+    skewed = skewed.drop(skewed.index[skewed.label == "complaint"][::2])
+    found, model = arasent.compare(skewed.text, skewed.label, "light"), arasent.train(skewed.text, skewed.label)
+    assert found.predictions.light.sort_index().tolist() == model.held_out_labels_.sort_index().tolist()
+    assert found.keywords["light"]["classifier"].class_weight == "balanced"
+
+
+@pytest.mark.parametrize("kind", ["light", "linear_svc", "svc", "sgd"])
+def test_a_bare_kind_has_probabilities_that_agree_with_its_labels(kind, rows):
+    model = make_model(kind).fit(*as_pair(rows[::2]))
+    chances = model.predict_proba(rows.text)
+    assert np.allclose(chances.sum(axis=1), 1)
+    assert model.classes_[chances.argmax(axis=1)].tolist() == model.predict(rows.text).tolist()
+
+
 def test_shared_work_changes_no_answer(rows):
     found = arasent.compare(rows.text, rows.label, "linear_svc,multinomial_nb,light", folds=2)
     for kind, answers in found.predictions.items():

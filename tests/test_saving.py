@@ -24,6 +24,7 @@ def test_every_kind_trains_and_predicts_the_same_from_a_moved_folder(kind, sampl
     offline = {"corpora": ["written"]} if kind == "best" else {}
     model = arasent.train(sample.text[::10], sample.label[::10], kind, encoder, verbose=False, **offline)
     expected = model.predict_proba(TEXTS)
+    assert model.model_.predict_proba(TEXTS).sum(axis=1) == pytest.approx(1, abs=1e-3)  # the bare kind has them too
     arasent.save_model(model, tmp_path / "model")
     shutil.rmtree(tmp_path / "encoder", ignore_errors=True)
     moved = (tmp_path / "model").rename(tmp_path / "moved")

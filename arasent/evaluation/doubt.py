@@ -5,11 +5,12 @@
 # %% auto #0
 __all__ = ['MAX_CLASSES', 'doubt_labels']
 
-# %% ../../nbs/6_beyond/04b_doubt.ipynb #4498139d
+# %% ../../nbs/6_beyond/04b_doubt.ipynb #59bd9f26
 import numpy as np
 import pandas as pd
 from scipy.special import softmax
 from sklearn.base import clone
+from sklearn.linear_model import LogisticRegression
 
 from .folds import MIN_TEXTS, NEVER_HELD_OUT, fold_numbers
 from .splits import as_pair, stratified_sample, with_groups
@@ -17,21 +18,34 @@ from .validated import class_scores, fit_temperature
 from ..models.adapted import AdaptedClassifier, are_sentiments
 from ..models.light import light_model
 
-# %% ../../nbs/6_beyond/04b_doubt.ipynb #beef1c93
+# %% ../../nbs/6_beyond/04b_doubt.ipynb #9ddf0360
 _LARGE_FILE, _MAX_TRAINING_ROWS, MAX_CLASSES = 10_000, 20_000, 100
 
 
 def _out_of_fold_scores(rows: pd.DataFrame, folds: pd.Series) -> pd.DataFrame:
-    "A column for each class, and a row for each row that is in a fold."
+    "A column for each class, and a row for each row that is in a fold. The adapted model adds its base's columns."
     estimator = AdaptedClassifier() if are_sentiments(rows.label) else light_model()
     parts = []
     for fold in sorted(set(folds) - {NEVER_HELD_OUT}):
         others, held = rows[folds != fold].drop_duplicates(["group", "label"]), rows[folds == fold]
         model = clone(estimator).fit(*as_pair(stratified_sample(others, _MAX_TRAINING_ROWS)))
-        parts.append(pd.DataFrame(class_scores(model, held.text.tolist()), held.index, model.classes_))
+        judges = [model, model.base_] if isinstance(model, AdaptedClassifier) else [model]
+        parts.append(pd.DataFrame(np.hstack([class_scores(judge, held.text.tolist()) for judge in judges]), held.index))
     return pd.concat(parts)
 
-# %% ../../nbs/6_beyond/04b_doubt.ipynb #ad94128c
+# %% ../../nbs/6_beyond/04b_doubt.ipynb #a3de9c26
+def _chances(scores: np.ndarray, rows: pd.DataFrame, classes: np.ndarray) -> pd.DataFrame:
+    "The probability of each class, for each of `rows` and its `scores`. Copies of a row count once in the fit."
+    is_first = ~rows.duplicated(["group", "label"]).to_numpy()
+    labels = rows.label.to_numpy()[is_first]
+    if are_sentiments(classes) and len(set(labels)) == len(classes):
+        chances = LogisticRegression(max_iter=300).fit(scores[is_first], labels).predict_proba(scores)
+    else:
+        scores = scores[:, : len(classes)]
+        chances = softmax(scores / fit_temperature(scores[is_first], labels[:, None] == classes), axis=1)
+    return pd.DataFrame(chances, rows.index, classes)
+
+# %% ../../nbs/6_beyond/04b_doubt.ipynb #0ed1f6e1
 def doubt_labels(table: pd.DataFrame) -> pd.DataFrame:
     """Each row's `label_doubt`, from 0 to 1, and its `likelier_label` if the model prefers one.
 
@@ -45,9 +59,10 @@ def doubt_labels(table: pd.DataFrame) -> pd.DataFrame:
     if rows.group[folds != NEVER_HELD_OUT].nunique() < MIN_TEXTS:
         return found
     scores = _out_of_fold_scores(rows, folds)
-    own = rows.label[scores.index].to_numpy()[:, None] == scores.columns.to_numpy()
-    chances = softmax(scores.to_numpy() / fit_temperature(scores.to_numpy(), own), axis=1)
-    found.loc[scores.index, "label_doubt"] = 1 - chances[own]
-    best = scores.idxmax(axis=1)
-    found.loc[scores.index, "likelier_label"] = best.where(best != rows.label[scores.index], "")
+    labels = rows.label[scores.index]
+    chances = _chances(scores.to_numpy(), rows.loc[scores.index], np.unique(rows.label))
+    own = labels.to_numpy()[:, None] == chances.columns.to_numpy()
+    found.loc[labels.index, "label_doubt"] = 1 - chances.to_numpy()[own]
+    best = chances.idxmax(axis=1)
+    found.loc[labels.index, "likelier_label"] = best.where(best != labels, "")
     return found

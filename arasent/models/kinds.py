@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['DEFAULT_ENCODER', 'KINDS', 'ENCODER_KINDS', 'QUICK_KINDS', 'make_model']
 
-# %% ../../nbs/toolkit/models/08_kinds.ipynb #2b008bb4
+# %% ../../nbs/toolkit/models/08_kinds.ipynb #05f3e1f5
 from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
@@ -28,6 +28,7 @@ from .encoder.warm_start import decaying_network
 from .graph.classifier import GRAPH_TRAINING, GraphClassifier
 from .language.local import LanguageModelClassifier
 from .light import light_model
+from .margins import with_probabilities
 from .voting import VotingEnsemble
 from .words.classifier import PAPER_WEIGHTS, WordSequenceClassifier
 from .words.stacking import StackedEnsemble
@@ -106,20 +107,29 @@ KINDS = tuple(_KINDS)
 ENCODER_KINDS = tuple(name for name, kind in _KINDS.items() if kind.default_encoder)
 QUICK_KINDS = ("adapted", "light", *CLASSIFIERS)  # on a small file, each trains in a second or two
 
-# %% ../../nbs/toolkit/models/08_kinds.ipynb #e80a4506
+# %% ../../nbs/toolkit/models/08_kinds.ipynb #ec3e5db1
 def make_model(kind: str = "light", encoder: str | None = None, seed: int = 0) -> BaseEstimator:
     """Make an unfitted estimator from raw texts to labels.
 
-    `kind` is one of `KINDS`. For one of `ENCODER_KINDS`, `encoder` is a name on the Hugging Face hub or a folder, and
-    `None` means the kind's default. `seed` fixes every random choice.
+    Parameters
+    ----------
+    kind : one of `KINDS`.
+    encoder : for one of `ENCODER_KINDS`, a name on the Hugging Face hub or a folder; by default the kind's own.
+    seed : fixes every random choice.
 
-    Example: `make_model("svc").fit(texts, labels)`.
+    Returns
+    -------
+    A scikit-learn estimator with `fit`, `predict` and `predict_proba`. Only `train` calibrates the probabilities.
+
+    Examples
+    --------
+    >>> make_model("svc").fit(texts, labels).predict_proba(new_texts)
     """
     if kind not in KINDS:
         raise InputError(f"Unknown kind {kind!r}: choose from {', '.join(KINDS)}.")
     make, default_encoder = _KINDS[kind]
     if default_encoder:
-        return make(str(encoder or default_encoder), seed=seed)
+        return with_probabilities(make(str(encoder or default_encoder), seed=seed))
     if encoder is not None:
         raise InputError(f"The kind {kind!r} uses no encoder: leave it out, or choose {', '.join(ENCODER_KINDS)}.")
-    return make(seed=seed)
+    return with_probabilities(make(seed=seed))

@@ -5,8 +5,8 @@
 # %% auto #0
 __all__ = ['score_table', 'Answers', 'fold_table', 'class_tables', 'Comparison']
 
-# %% ../../nbs/toolkit/report/17_comparison.ipynb #58f93a5a
-from dataclasses import dataclass
+# %% ../../nbs/toolkit/report/17_comparison.ipynb #f2b7266d
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -93,12 +93,16 @@ def _overview(answers: Answers) -> tuple[pd.DataFrame, str]:
     )
     return table.fillna(""), f"The highest macro-F1 is that of {isolated(best)}. {verdict}"
 
-# %% ../../nbs/toolkit/report/17_comparison.ipynb #e6dfce4e
+# %% ../../nbs/toolkit/report/17_comparison.ipynb #36b95b93
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison(Answers):
-    "What `compare` found: `scores`, `tests`, `errors`, and `notes` on what was decided for the user."
+    """What `compare` found: `scores`, `tests`, `errors`, and `notes` on what was decided for the user.
+
+    `keywords` holds, by kind, what to pass to `train` for the very model that was scored.
+    """
 
     notes: list[str]
+    keywords: dict[str, dict[str, object]] = field(default_factory=dict)
 
     @property
     def tables(self) -> dict[str, pd.DataFrame]:

@@ -43,7 +43,7 @@ def documentation(one: Public) -> str:
     summary, *sections = re.split(r"(?m)^(\w+)\n-{3,}\n", inspect.getdoc(one) or "")
     parts = [summary]
     for title, text in zip(sections[::2], sections[1::2], strict=True):
-        if title == "Parameters":
+        if title in ("Parameters", "Attributes"):
             text = parameter_list(text.strip())
         elif title == "Examples":
             text = python_block(re.sub(r"(?m)^(>>>|\.\.\.) | *# doctest.*", "", text))
