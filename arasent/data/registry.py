@@ -19,11 +19,9 @@ from urllib.parse import quote
 from ..core.errors import InputError, MissingResourceError
 from ..core.folders import asset, data_dir, file_digest
 
-# %% ../../nbs/toolkit/data/14_registry.ipynb #568eb70b
+# %% ../../nbs/toolkit/data/14_registry.ipynb #d8713d83
 @dataclass(frozen=True)
-class Resource:
-    "One entry of the registry."
-
+class _Entry:
     name: str
     kind: str
     title: str
@@ -41,6 +39,10 @@ class Resource:
     instructions: str = ""
     location: str = ""  # for files that another library looks for in a fixed place
     located_by: str = ""  # that library's function which names the place, asked when it is installed
+
+# %% ../../nbs/toolkit/data/14_registry.ipynb #f6769dc9
+class Resource(_Entry):
+    "One entry of the registry."
 
     @property
     def folder(self) -> Path:

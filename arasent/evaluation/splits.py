@@ -91,11 +91,9 @@ def stratified_sample(table: pd.DataFrame, rows: int | None, seed: int = 0) -> p
     chosen = shuffled.index[by_label.cumcount() < quota].sort_values()
     return table.iloc[chosen].assign(sampled=True)  # the mark keeps a subsample from passing for the whole corpus
 
-# %% ../../nbs/1_siarasent/01_dataset.ipynb #436ee490
+# %% ../../nbs/1_siarasent/01_dataset.ipynb #0c194619
 @dataclass(frozen=True, eq=False)
-class Split:
-    "Training, validation and test rows, each with the columns text, label and group."
-
+class _Parts:
     train: pd.DataFrame
     validation: pd.DataFrame
     test: pd.DataFrame
@@ -117,6 +115,15 @@ class Split:
         parts = StratifiedKFold(count, shuffle=True, random_state=self.seed).split(labels, labels.to_numpy())
         masks = (pooled.train.group.isin(labels.index[held]) for _, held in parts)
         return [replace(pooled, train=pooled.train[~held], test=pooled.train[held]) for held in masks]
+
+    def tested_on(self, table: pd.DataFrame) -> Self:
+        "The same training rows, with another test set."
+        return replace(self, test=table)
+
+# %% ../../nbs/1_siarasent/01_dataset.ipynb #4b648cfc
+@dataclass(frozen=True, eq=False)
+class Split(_Parts):
+    "Training, validation and test rows, each with the columns text, label and group."
 
     def subsample(self, rows: int | None) -> Self:
         "At most `rows` rows to train on, half as many to validate and as many to test."
@@ -141,16 +148,8 @@ class Split:
     def only(self, labels: Iterable[str]) -> Self:
         "The rows with these labels."
         wanted = list(labels)
-        return replace(
-            self,
-            train=self.train[self.train.label.isin(wanted)],
-            validation=self.validation[self.validation.label.isin(wanted)],
-            test=self.test[self.test.label.isin(wanted)],
-        )
-
-    def tested_on(self, table: pd.DataFrame) -> Self:
-        "The same training rows, with another test set."
-        return replace(self, test=table)
+        train, validation, test = (rows[rows.label.isin(wanted)] for rows in (self.train, self.validation, self.test))
+        return replace(self, train=train, validation=validation, test=test)
 
 # %% ../../nbs/1_siarasent/01_dataset.ipynb #0c31187a
 MIN_CLASS_TEXTS = 5

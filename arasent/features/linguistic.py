@@ -115,10 +115,8 @@ def _relatedness(counts: csr_array, analyses: Sequence[Analysis], embedder: Embe
     to_lemma = csr_array((np.ones(len(content), np.float32), (content, codes)), shape=(len(analyses), len(lemmas)))
     return mean_pairwise_cosine((counts @ to_lemma).sign(), embedder.transform(list(lemmas)))
 
-# %% ../../nbs/1_siarasent/09_linguistic_features.ipynb #999e4398
-class LinguisticFeatures(TextInputMixin, TransformerMixin, BaseEstimator):
-    "Raw texts to the 50 linguistic features of `FEATURE_NAMES`, each scaled to the range 0 to 1."
-
+# %% ../../nbs/1_siarasent/09_linguistic_features.ipynb #eec01ff7
+class _Measurer(TextInputMixin, BaseEstimator):
     def __init__(self, analyser: str = "farahidi", relatedness_encoder: str = MINILM) -> None:
         self.analyser = analyser
         self.relatedness_encoder = relatedness_encoder
@@ -139,6 +137,10 @@ class LinguisticFeatures(TextInputMixin, TransformerMixin, BaseEstimator):
         ratio = totals[:, _COLUMN["pos_VERB"]] / np.maximum(nouns, 1)
         totals[:, : len(TAGS)] /= np.maximum(counts.sum(axis=1), 1)[:, None]
         return np.column_stack([totals, ratio, _relatedness(counts, analyses, self._embedder())])
+
+# %% ../../nbs/1_siarasent/09_linguistic_features.ipynb #784b020c
+class LinguisticFeatures(TransformerMixin, _Measurer):
+    "Raw texts to the 50 linguistic features of `FEATURE_NAMES`, each scaled to the range 0 to 1."
 
     def _scale(self, values: NDArray[np.float32]) -> NDArray[np.float32]:
         scaled = np.divide(values - self.minimum_, self.range_, out=np.zeros_like(values), where=self.range_ > 0)

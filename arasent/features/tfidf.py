@@ -5,8 +5,9 @@
 # %% auto #0
 __all__ = ['term_frequency', 'inverse_document_frequency', 'NgramTfidf']
 
-# %% ../../nbs/1_siarasent/04_tfidf.ipynb #a06eab9b
+# %% ../../nbs/1_siarasent/04_tfidf.ipynb #9e14e341
 from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -30,49 +31,57 @@ def inverse_document_frequency(texts_with_term: np.ndarray, texts: int) -> np.nd
     "Equation 2, with the natural logarithm."
     return np.asarray(np.log(texts / texts_with_term))
 
-# %% ../../nbs/1_siarasent/04_tfidf.ipynb #173e7d90
+# %% ../../nbs/1_siarasent/04_tfidf.ipynb #fde919b6
+def _counter(analyzer: str, max_n: int, vocabulary: dict[str, int] | None = None) -> CountVectorizer:
+    if analyzer not in ("word", "char") or max_n < 1:
+        raise InputError(f"Use analyzer 'word' or 'char' and max_n of 1 or more, not {analyzer!r} and {max_n}.")
+    return CountVectorizer(
+        analyzer=analyzer,
+        ngram_range=(1, max_n),
+        tokenizer=str.split if analyzer == "word" else None,
+        token_pattern=None,
+        lowercase=False,
+        vocabulary=vocabulary,
+    )
+
+# %% ../../nbs/1_siarasent/04_tfidf.ipynb #32a43ba9
+def _frequent_terms(
+    counter: CountVectorizer, texts: list[str], copies: np.ndarray, min_df: int
+) -> tuple[np.ndarray, sparse.csr_matrix, np.ndarray]:
+    "Return the terms that at least `min_df` rows hold, their counts in each text, and how many rows hold each."
+    if not any(map(str.strip, texts)):
+        raise InputError("Every text is empty after cleaning: check that the texts are in Arabic script.")
+    counts = counter.fit_transform(texts)
+    texts_with_term = counts.sign().T @ copies
+    kept = texts_with_term >= min_df
+    if not kept.any():
+        raise InputError(f"No term occurs in {min_df} texts: lower min_df, or add texts.")
+    return counter.get_feature_names_out()[kept], counts[:, kept].sorted_indices(), texts_with_term[kept]
+
+# %% ../../nbs/1_siarasent/04_tfidf.ipynb #5e0e7663
+def _weigh(counts: sparse.csr_matrix, idf: np.ndarray, norm: str | None) -> sparse.csr_matrix:
+    weights = term_frequency(counts)
+    weights.data *= idf[weights.indices]
+    weights.eliminate_zeros()
+    return (normalize(weights, norm=norm) if norm else weights).sorted_indices()
+
+# %% ../../nbs/1_siarasent/04_tfidf.ipynb #71b00d41
+@dataclass(eq=False, repr=False)
 class NgramTfidf(TextInputMixin, TransformerMixin, BaseEstimator):
     "TF-IDF weights of the word or character 1- to `max_n`-grams of cleaned texts."
 
-    def __init__(self, analyzer: str = "word", max_n: int = 3, min_df: int = 1, norm: str | None = "l2") -> None:
-        self.analyzer = analyzer
-        self.max_n = max_n
-        self.min_df = min_df
-        self.norm = norm
-
-    def _counter(self, vocabulary: dict[str, int] | None = None) -> CountVectorizer:
-        if self.analyzer not in ("word", "char") or self.max_n < 1:
-            raise InputError(
-                f"Use analyzer 'word' or 'char' and max_n of 1 or more, not {self.analyzer!r} and {self.max_n}."
-            )
-        return CountVectorizer(
-            analyzer=self.analyzer,
-            ngram_range=(1, self.max_n),
-            tokenizer=str.split if self.analyzer == "word" else None,
-            token_pattern=None,
-            lowercase=False,
-            vocabulary=vocabulary,
-        )
-
-    def _weigh(self, counts: sparse.csr_matrix) -> sparse.csr_matrix:
-        weights = term_frequency(counts)
-        weights.data *= self.idf_[weights.indices]
-        weights.eliminate_zeros()
-        return (normalize(weights, norm=self.norm) if self.norm else weights).sorted_indices()
+    analyzer: str = "word"
+    max_n: int = 3
+    min_df: int = 1
+    norm: str | None = "l2"
 
     def fit_transform(self, X: Iterable[str], y: Labels | None = None) -> sparse.csr_matrix:
         distinct, rows = distinct_texts(X)
-        if not any(map(str.strip, distinct)):
-            raise InputError("Every text is empty after cleaning: check that the texts are in Arabic script.")
-        counter = self._counter()
-        counts = counter.fit_transform(distinct)
-        texts_with_term = counts.sign().T @ np.bincount(rows)
-        kept = texts_with_term >= self.min_df
-        if not kept.any():
-            raise InputError(f"No term occurs in {self.min_df} texts: lower min_df, or add texts.")
-        self.vocabulary_ = {term: column for column, term in enumerate(counter.get_feature_names_out()[kept])}
-        self.idf_ = inverse_document_frequency(texts_with_term[kept], len(rows))
-        return self._weigh(counts[:, kept].sorted_indices())[rows]
+        counter = _counter(self.analyzer, self.max_n)
+        terms, counts, texts_with_term = _frequent_terms(counter, distinct, np.bincount(rows), self.min_df)
+        self.vocabulary_ = {term: column for column, term in enumerate(terms)}
+        self.idf_ = inverse_document_frequency(texts_with_term, len(rows))
+        return _weigh(counts, self.idf_, self.norm)[rows]
 
     def fit(self, X: Iterable[str], y: Labels | None = None) -> Self:
         self.fit_transform(X)
@@ -81,7 +90,8 @@ class NgramTfidf(TextInputMixin, TransformerMixin, BaseEstimator):
     def transform(self, X: Iterable[str]) -> sparse.csr_matrix:
         check_is_fitted(self)
         distinct, rows = distinct_texts(X)
-        return self._weigh(self._counter(self.vocabulary_).transform(distinct))[rows]
+        counts = _counter(self.analyzer, self.max_n, self.vocabulary_).transform(distinct)
+        return _weigh(counts, self.idf_, self.norm)[rows]
 
     def get_feature_names_out(self, input_features: object = None) -> np.ndarray:
         return np.array(list(self.vocabulary_), dtype=object)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['WINDOW', 'LETTERS', 'word_states', 'WordWindows', 'WordInputs']
 
-# %% ../../nbs/5_code_switching/04_embeddings.ipynb #439f1d9d
+# %% ../../nbs/5_code_switching/04_embeddings.ipynb #66099a17
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -30,7 +30,7 @@ from .word_flags import FLAGS, WordFlags
 from .word_vectors import WordVectors
 from ..neural.devices import choose_device
 from ..neural.encoders import MINILM, EncoderKey, encoder_key
-from ..neural.text_reader import shared_reader
+from ..neural.text_reader import shared_reader, special_tokens
 from ..neural.token_states import token_states
 from ..text.phases import Token, tokenise
 
@@ -40,7 +40,7 @@ def _word_means(pieces: NDArray[np.float32], counts: NDArray[np.intp]) -> NDArra
     starts = counts.cumsum() - counts
     return np.asarray(np.add.reduceat(pieces, starts) / counts[:, None], dtype=np.float16)
 
-# %% ../../nbs/5_code_switching/04_embeddings.ipynb #5130fd1d
+# %% ../../nbs/5_code_switching/04_embeddings.ipynb #ff0cadf1
 def word_states(
     sentences: Sequence[Sequence[str]], encoder: str | Path = MINILM, device: str = "auto", cache: bool = False
 ) -> list[NDArray[np.float16]]:
@@ -52,7 +52,7 @@ def word_states(
     windows = reader.wrap([[piece for word in sentence for piece in spelt[word]] for sentence in sentences])
     states = token_states(model, windows, key=[encoder_key(encoder), "whole"] if cache else None)
 
-    before, after = map(len, reader.specials())
+    before, after = map(len, special_tokens(reader.tokenizer))
     found = []
     for owner, own in groupby(zip(windows.owners, states, strict=True), key=itemgetter(0)):
         pieces = np.concatenate([rows[before : len(rows) - after] for _, rows in own], dtype=np.float32)

@@ -131,36 +131,16 @@ def write_skip_gram(texts: Iterable[str], path: Path, seed: int = 0) -> None:
     model = word2vec(sentences, vector_size=300, window=3, sg=1, workers=1, seed=seed)
     model.wv.save_word2vec_format(str(path), binary=True)
 
-# %% ../../nbs/2_ensembles/02_word_vectors.ipynb #675c5d30
-class WordVectors(TextInputMixin, TransformerMixin, BaseEstimator):
-    """The mean word vector of cleaned texts.
-
-    `source` is a file, `arwordvec` or `fasttext-arabic`; or `skip-gram` or `fasttext`, to train some.
-    """
-
+# %% ../../nbs/2_ensembles/02_word_vectors.ipynb #4ca45566
+class _VectorSource(TextInputMixin, BaseEstimator):
     def __init__(self, source: str | Path = "skip-gram", dimensions: int = 300, seed: int = 0) -> None:
         self.source = source
         self.dimensions = dimensions
         self.seed = seed
 
-    def fit(self, X: Iterable[str], y: object = None) -> Self:
-        self.__dict__.pop("table_", None)
-        if self.source in TRAINED:
-            self.table_ = _train(str(self.source), [text.split() for text in as_texts(X)], self.dimensions, self.seed)
-        self.width_ = self.table_.vectors.shape[1]
-        return self
-
     @cached_property
     def table_(self) -> VectorTable:
         return _read(*_locate(self.source))
-
-    def transform(self, X: Iterable[str]) -> NDArray[np.float32]:
-        texts = as_texts(X)
-        means, find = np.zeros((len(texts), self.width_), np.float32), lru_cache(None)(self.table_.find)
-        for row, text in enumerate(texts):
-            if found := [vector for vector in map(find, text.split()) if vector is not None]:
-                means[row] = np.mean(found, axis=0)
-        return means
 
     def cache_key(self) -> tuple[Path, tuple[int, int]] | None:
         return None if self.source in (*TRAINED, "saved") else _locate(self.source)
@@ -175,3 +155,25 @@ class WordVectors(TextInputMixin, TransformerMixin, BaseEstimator):
         if self.cache_key() is not None:
             state.pop("table_", None)
         return state
+
+# %% ../../nbs/2_ensembles/02_word_vectors.ipynb #3e772897
+class WordVectors(TransformerMixin, _VectorSource):
+    """The mean word vector of cleaned texts.
+
+    `source` is a file, `arwordvec` or `fasttext-arabic`; or `skip-gram` or `fasttext`, to train some.
+    """
+
+    def fit(self, X: Iterable[str], y: object = None) -> Self:
+        self.__dict__.pop("table_", None)
+        if self.source in TRAINED:
+            self.table_ = _train(str(self.source), [text.split() for text in as_texts(X)], self.dimensions, self.seed)
+        self.width_ = self.table_.vectors.shape[1]
+        return self
+
+    def transform(self, X: Iterable[str]) -> NDArray[np.float32]:
+        texts = as_texts(X)
+        means, find = np.zeros((len(texts), self.width_), np.float32), lru_cache(None)(self.table_.find)
+        for row, text in enumerate(texts):
+            if found := [vector for vector in map(find, text.split()) if vector is not None]:
+                means[row] = np.mean(found, axis=0)
+        return means

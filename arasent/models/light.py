@@ -34,10 +34,8 @@ def _count_matrix(columns: NDArray[np.intp], offsets: NDArray[np.intp], width: i
         (np.ones(before[-1], np.float32), columns[known], before[offsets]), (len(offsets) - 1, width)
     )
 
-# %% ../../nbs/6_beyond/01_light.ipynb #9be15ea5
-class WordCharTfidf(TextInputMixin, TransformerMixin, BaseEstimator):
-    "TF-IDF of character 2- to 5-grams within words, beside that of words and pairs. `terms_` has their hashes."
-
+# %% ../../nbs/6_beyond/01_light.ipynb #3bbd7c8e
+class _Terms(TextInputMixin, BaseEstimator):
     def __init__(self, recipe: str | Sequence[str] = ()) -> None:
         self.recipe = recipe
 
@@ -45,29 +43,33 @@ class WordCharTfidf(TextInputMixin, TransformerMixin, BaseEstimator):
     def _indexes(self) -> list[pd.Index]:
         return [pd.Index(hashes) for hashes in self.terms_]
 
-    def _factors(self, X: Iterable[str], grow: bool) -> list[sparse.csr_matrix]:
-        """Count tokens in each text, character n-grams in each token, and words and pairs in each text.
+    def _columns(self, grams: Hashes, phrases: Hashes, grow: bool) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        "The column of each n-gram and phrase, or -1 for an unknown one. With `grow`, these terms become `terms_`."
+        if not grow:
+            return self._indexes[0].get_indexer(grams), self._indexes[1].get_indexer(phrases)
+        gram_columns, gram_terms = pd.factorize(grams)
+        phrase_columns, phrase_terms = pd.factorize(phrases)
+        self.terms_: list[Hashes] = [gram_terms, phrase_terms]
+        self.__dict__.pop("_indexes", None)
+        return gram_columns, phrase_columns
 
-        With `grow`, the terms of these texts become `terms_`. Without it, terms that are not in `terms_` are ignored.
-        """
-        words = read_words(X, self.recipe)
-        spelling = Spelling(words.tokens)
-        grams, gram_offsets = spelling.grams((2, 3, 4, 5))
-        singles = spelling.whole()
-        pairs, pair_offsets = words.pairs(singles)
-        phrases = np.concatenate([singles, pairs])
-        if grow:
-            gram_columns, gram_terms = pd.factorize(grams)
-            phrase_columns, phrase_terms = pd.factorize(phrases)
-            self.terms_: list[Hashes] = [gram_terms, phrase_terms]
-            self.__dict__.pop("_indexes", None)
-        else:
-            gram_columns = self._indexes[0].get_indexer(grams)
-            phrase_columns = self._indexes[1].get_indexer(phrases)
-        word_columns, pair_columns = np.split(phrase_columns, [len(singles)])
-        phrase_counts = _count_matrix(word_columns[words.ids], words.offsets, len(self.terms_[1]))
-        phrase_counts += _count_matrix(pair_columns, pair_offsets, len(self.terms_[1]))
-        return [words.by_token(), _count_matrix(gram_columns, gram_offsets, len(self.terms_[0])), phrase_counts]
+# %% ../../nbs/6_beyond/01_light.ipynb #9bceb7f7
+def _factors(terms: _Terms, X: Iterable[str], grow: bool) -> list[sparse.csr_matrix]:
+    "Count the words of each text (W), the character n-grams of each word (G), and the phrases of each text."
+    words = read_words(X, terms.recipe)
+    spelling = Spelling(words.tokens)
+    grams, gram_offsets = spelling.grams((2, 3, 4, 5))
+    singles = spelling.whole()
+    pairs, pair_offsets = words.pairs(singles)
+    gram_columns, phrase_columns = terms._columns(grams, np.concatenate([singles, pairs]), grow)
+    word_columns, pair_columns = np.split(phrase_columns, [len(singles)])
+    phrase_counts = _count_matrix(word_columns[words.ids], words.offsets, len(terms.terms_[1]))
+    phrase_counts += _count_matrix(pair_columns, pair_offsets, len(terms.terms_[1]))
+    return [words.by_token(), _count_matrix(gram_columns, gram_offsets, len(terms.terms_[0])), phrase_counts]
+
+# %% ../../nbs/6_beyond/01_light.ipynb #c2731f05
+class WordCharTfidf(TransformerMixin, _Terms):
+    "TF-IDF of character 2- to 5-grams within words, beside that of words and pairs. `terms_` has their hashes."
 
     def _weigh(self, *blocks: sparse.csr_matrix) -> tuple[sparse.csr_matrix, ...]:
         for counts, idf in zip(blocks, self.idfs_, strict=True):
@@ -78,12 +80,12 @@ class WordCharTfidf(TextInputMixin, TransformerMixin, BaseEstimator):
     def pieces(self, X: Iterable[str]) -> Iterator[tuple[sparse.csr_matrix, ...]]:
         "The two blocks of features, for as many texts at a time as stay in the processor's cache."
         check_is_fitted(self)
-        by_token, grams, phrases = self._factors(X, grow=False)
+        by_token, grams, phrases = _factors(self, X, grow=False)
         for start in range(0, max(by_token.shape[0], 1), 1000):
             yield self._weigh(by_token[start : start + 1000] @ grams, phrases[start : start + 1000])
 
     def fit_transform(self, X: Iterable[str], y: Labels | None = None) -> sparse.csr_matrix:
-        by_token, grams, phrases = self._factors(X, grow=True)
+        by_token, grams, phrases = _factors(self, X, grow=True)
         blocks = by_token @ grams, phrases
         self.idfs_ = [1 + np.log((1 + one.shape[0]) / (1 + one.getnnz(axis=0)), dtype=np.float32) for one in blocks]
         return sparse.hstack(self._weigh(*blocks), format="csr")

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['NAMED', 'ENSEMBLES', 'FEATURES', 'Votes', 'vote_shares', 'make_features', 'with_ensembles', 'VotingEnsemble']
 
-# %% ../../nbs/2_ensembles/06_voting.ipynb #3ebc0f40
+# %% ../../nbs/2_ensembles/06_voting.ipynb #c3e8f6c2
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -24,7 +24,7 @@ from ..features.tfidf import NgramTfidf
 from ..features.word_vectors import TRAINED, WordVectors
 from .base import ProbabilisticClassifier, class_numbers, find_classes, labelled
 from .voting_members import MEMBERS
-from .voting_search import Trial, bayesian_search, best_trial, fit_member, held_out_votes
+from .voting_search import bayesian_search, best_trial, fit_member, held_out_votes
 from ..text.cleaning import Cleaner
 
 # %% ../../nbs/2_ensembles/06_voting.ipynb #98554074
@@ -69,9 +69,45 @@ def with_ensembles(votes: Votes, candidates: Sequence[str], classes: int) -> Vot
         winners[candidate] = vote_shares(own_votes, classes).argmax(axis=1)
     return winners
 
-# %% ../../nbs/2_ensembles/06_voting.ipynb #ddc45237
+# %% ../../nbs/2_ensembles/06_voting.ipynb #b800bab6
+class _Voters(TextInputMixin, ProbabilisticClassifier):
+    def _votes(self, texts: Iterable[str], names: Sequence[str]) -> Votes:
+        matrix = self.features_.transform(texts)
+        return {name: self.members_[name].predict(matrix) for name in names}
+
+    def predict_proba(self, X: Iterable[str]) -> NDArray[np.float64]:
+        "Each class's share of the chosen ensemble's votes."
+        names = self.ensemble_.split("+")
+        votes = self._votes(X, names)
+        return vote_shares([votes[name] for name in names], len(self.classes_))
+
+    def predict_each(self, X: Iterable[str]) -> dict[str, np.ndarray]:
+        "The labels that each member and each candidate gives."
+        winners = with_ensembles(self._votes(X, list(self.members_)), self.candidates, len(self.classes_))
+        return {name: self.classes_[numbers] for name, numbers in winners.items()}
+
+# %% ../../nbs/2_ensembles/06_voting.ipynb #12f44144
+def _tune(model: "VotingEnsemble", folds: Sequence[Fold]) -> tuple[dict[str, Mapping[str, Setting]], Votes]:
+    "Return each member's settings, and its held-out votes with them. Any search is kept in `model.searches_`."
+    settings, votes, searches = dict(model.settings or {}), {}, {}
+    for name in sorted({name for candidate in model.candidates for name in candidate.split("+")}):
+        if model.iterations and name not in settings:
+            searches[name] = bayesian_search(name, folds, model.iterations, model.seed)
+            best = best_trial(searches[name])
+            settings[name], votes[name] = best.settings, best.votes
+        else:
+            votes[name] = held_out_votes(name, settings.get(name), folds, model.seed)
+    model.searches_ = searches
+    return settings, votes
+
+
+def _accuracies(answers: Votes, folds: Sequence[Fold]) -> dict[str, float]:
+    truth = np.concatenate([fold.test_labels for fold in folds])
+    return {name: float((found == truth).mean()) for name, found in answers.items()}
+
+# %% ../../nbs/2_ensembles/06_voting.ipynb #97e6885a
 @dataclass(eq=False, repr=False)
-class VotingEnsemble(TextInputMixin, ProbabilisticClassifier):
+class VotingEnsemble(_Voters):
     """The best of `candidates`, by three-fold accuracy; `accuracies_` has that of each.
 
     `features` is a transformer of raw texts, by default unigram TF-IDF. `settings` holds each member's settings, and
@@ -92,41 +128,9 @@ class VotingEnsemble(TextInputMixin, ProbabilisticClassifier):
         numbers = class_numbers(labels, self.classes_)
         self.features_ = make_features() if self.features is None else clone(self.features)
         folds = prepare_folds(self.features_, texts, numbers, 3, self.balance, self.seed)
-        settings, votes = self._tune(folds)
-
-        truth = np.concatenate([fold.test_labels for fold in folds])
-        answers = with_ensembles(votes, self.candidates, len(self.classes_))
-        self.accuracies_ = {name: float((found == truth).mean()) for name, found in answers.items()}
+        settings, votes = _tune(self, folds)
+        self.accuracies_ = _accuracies(with_ensembles(votes, self.candidates, len(self.classes_)), folds)
         self.ensemble_ = max(self.candidates, key=lambda name: self.accuracies_[name])
-
         balanced = oversample(self.features_.fit_transform(texts), numbers, self.balance, self.seed)
         self.members_ = {name: fit_member(name, settings.get(name), *balanced, self.seed) for name in votes}
         return self
-
-    def _tune(self, folds: Sequence[Fold]) -> tuple[dict[str, Mapping[str, Setting]], Votes]:
-        "Each member's settings, and its held-out votes with them."
-        settings, votes = dict(self.settings or {}), {}
-        self.searches_: dict[str, list[Trial]] = {}
-        for name in sorted({name for candidate in self.candidates for name in candidate.split("+")}):
-            if self.iterations and name not in settings:
-                self.searches_[name] = bayesian_search(name, folds, self.iterations, self.seed)
-                best = best_trial(self.searches_[name])
-                settings[name], votes[name] = best.settings, best.votes
-            else:
-                votes[name] = held_out_votes(name, settings.get(name), folds, self.seed)
-        return settings, votes
-
-    def _votes(self, texts: Iterable[str], names: Sequence[str]) -> Votes:
-        matrix = self.features_.transform(texts)
-        return {name: self.members_[name].predict(matrix) for name in names}
-
-    def predict_proba(self, X: Iterable[str]) -> NDArray[np.float64]:
-        "Each class's share of the chosen ensemble's votes."
-        names = self.ensemble_.split("+")
-        votes = self._votes(X, names)
-        return vote_shares([votes[name] for name in names], len(self.classes_))
-
-    def predict_each(self, X: Iterable[str]) -> dict[str, np.ndarray]:
-        "The labels that each member and each candidate gives."
-        winners = with_ensembles(self._votes(X, list(self.members_)), self.candidates, len(self.classes_))
-        return {name: self.classes_[numbers] for name, numbers in winners.items()}

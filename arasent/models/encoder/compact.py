@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['trim_vocabulary', 'CompactClassifier']
 
-# %% ../../../nbs/6_beyond/12_compact.ipynb #f668328d
+# %% ../../../nbs/6_beyond/12_compact.ipynb #7cb62980
 import json
 import math
 import re
@@ -30,14 +30,14 @@ from ..base import ProbabilisticClassifier
 from .fine_tuned import FineTunedClassifier
 from ...neural.inference import mean_of_windows
 from ...neural.int8 import start_session, to_arrays
-from ...neural.text_reader import TextReader
+from ...neural.text_reader import TextReader, special_tokens
 from ...neural.windows import sorted_batches
 from ...text.cleaning import recipe_steps
 
 if TYPE_CHECKING:
     from onnxruntime import InferenceSession
 
-# %% ../../../nbs/6_beyond/12_compact.ipynb #6ed678ab
+# %% ../../../nbs/6_beyond/12_compact.ipynb #63f756a9
 _KEPT = re.compile(r"(?:[\W\d_]|[\u0600-\u06ff\u0750-\u077f\ufb50-\ufeff])*|(?:▁|##)?[A-Za-zà-ÿ]{1,3}")
 
 
@@ -58,7 +58,7 @@ def trim_vocabulary(reader: TextReader, texts: list[str]) -> tuple[str, list[int
         model["vocab"] = {token: places[number] for token, number in model["vocab"].items() if number in places}
     layout["added_tokens"] = [token | {"id": places[token["id"]]} for token in layout["added_tokens"]]
     trimmed = tokenizers.Tokenizer.from_str(json.dumps(layout | {"padding": None, "truncation": None}))
-    before, after = map(tokenizer.convert_ids_to_tokens, reader.specials())
+    before, after = map(tokenizer.convert_ids_to_tokens, special_tokens(tokenizer))
     specials = [(token, places[numbers[token]]) for token in dict.fromkeys(before + after)]
     trimmed.post_processor = tokenizers.processors.TemplateProcessing([*before, "$A", *after], special_tokens=specials)
     return trimmed.to_str(), kept
@@ -72,38 +72,9 @@ def _batches_of_one_length(lengths: NDArray[np.intp]) -> list[NDArray[np.intp]]:
         batches += np.array_split(rows, math.ceil(len(rows) / rows_per_batch))
     return batches
 
-# %% ../../../nbs/6_beyond/12_compact.ipynb #7ba29023
-@dataclass(eq=False, repr=False)
-class CompactClassifier(TextInputMixin, ProbabilisticClassifier):
-    "Fits `estimator`, a `FineTunedClassifier`, and keeps it in 8 bits with a trimmed vocabulary."
-
-    estimator: FineTunedClassifier | None = None
-
-    def fit(self, X: Iterable[str], y: Labels) -> Self:
-        require("onnx", "compact")  # before the training, not after it
-        require("onnxruntime", "compact")
-        texts, estimator = as_texts(X), FineTunedClassifier() if self.estimator is None else clone(self.estimator)
-        return self.shrink(estimator.fit(texts, y), texts)
-
-    def shrink(self, model: FineTunedClassifier, X: Iterable[str]) -> Self:
-        "Take over a fitted `FineTunedClassifier`. `X` are texts like those it will read, such as its training texts."
-        if type(model) is not FineTunedClassifier or not (texts := as_texts(X)):
-            raise InputError("Give a fitted FineTunedClassifier, such as a transformer kind's model_, and some texts.")
-        reader = model.reader_
-        self.tokenizer_, kept = trim_vocabulary(reader, texts)
-        windows = reader.windows(texts[:: len(texts) // 256 + 1])
-        self.arrays_ = to_arrays(model.model_, map(windows.batch, sorted_batches(windows.lengths, 1024)), kept)
-        recipe = None if reader.recipe is None else recipe_steps(reader.recipe)
-        self.reading_: list[Any] = [
-            reader.tokenizer.pad_token,
-            recipe,
-            reader.preprocessing,
-            reader.window,
-            model.long_texts,
-        ]
-        self.classes_ = model.classes_
-        self.__dict__.pop("_engine", None)
-        return self
+# %% ../../../nbs/6_beyond/12_compact.ipynb #b09fa1cd
+class _CompactModel(TextInputMixin, ProbabilisticClassifier):
+    reading_: list[Any]  # the padding token, then the arguments of a `TextReader` that follow its tokenizer
 
     @cached_property
     def _engine(self) -> tuple[TextReader, "InferenceSession"]:
@@ -130,3 +101,30 @@ class CompactClassifier(TextInputMixin, ProbabilisticClassifier):
 
     def __getstate__(self) -> dict[str, object]:
         return {name: value for name, value in vars(self).items() if name != "_engine"}
+
+# %% ../../../nbs/6_beyond/12_compact.ipynb #cdbe5063
+@dataclass(eq=False, repr=False)
+class CompactClassifier(_CompactModel):
+    "Fits `estimator`, a `FineTunedClassifier`, and keeps it in 8 bits with a trimmed vocabulary."
+
+    estimator: FineTunedClassifier | None = None
+
+    def fit(self, X: Iterable[str], y: Labels) -> Self:
+        require("onnx", "compact")  # before the training, not after it
+        require("onnxruntime", "compact")
+        texts, estimator = as_texts(X), FineTunedClassifier() if self.estimator is None else clone(self.estimator)
+        return self.shrink(estimator.fit(texts, y), texts)
+
+    def shrink(self, model: FineTunedClassifier, X: Iterable[str]) -> Self:
+        "Take over a fitted `FineTunedClassifier`. `X` are texts like those it will read, such as its training texts."
+        if type(model) is not FineTunedClassifier or not (texts := as_texts(X)):
+            raise InputError("Give a fitted FineTunedClassifier, such as a transformer kind's model_, and some texts.")
+        reader = model.reader_
+        self.tokenizer_, kept = trim_vocabulary(reader, texts)
+        windows = reader.windows(texts[:: len(texts) // 256 + 1])
+        self.arrays_ = to_arrays(model.model_, map(windows.batch, sorted_batches(windows.lengths, 1024)), kept)
+        recipe = None if reader.recipe is None else recipe_steps(reader.recipe)
+        self.reading_ = [reader.tokenizer.pad_token, recipe, reader.preprocessing, reader.window, model.long_texts]
+        self.classes_ = model.classes_
+        self.__dict__.pop("_engine", None)
+        return self

@@ -23,7 +23,34 @@ from ...neural.encoders import load_encoder
 from ...neural.inference import pool_windows, shortcuts
 from ...neural.text_reader import TextReader
 
-# %% ../../../nbs/3_long_tweets/03_model.ipynb #833d0aed
+# %% ../../../nbs/3_long_tweets/03_model.ipynb #4ea5adf6
+def _named_head(name: str, width: int, classes: int) -> Module:
+    require("torch", "neural")
+    from arasent.models.graph.baseline_heads import AttentionHead, LstmHead
+    from arasent.neural.heads import Head
+
+    heads = {
+        "dense": lambda: Head(width, width, classes, dropout=0.3),
+        "mlp": lambda: Head(width, 256, 128, classes, dropout=0.5),
+        "bilstm": lambda: LstmHead(width, classes),
+        "attention": lambda: AttentionHead(width, classes),
+    }
+    if name not in heads:
+        raise InputError(f"Unknown head {name!r}: choose from {', '.join(heads)}.")
+    return heads[name]()  # type: ignore[no-untyped-call]
+
+# %% ../../../nbs/3_long_tweets/03_model.ipynb #97ce63a5
+def _probabilities(model: "HeadedClassifier", reader: TextReader, texts: list[str]) -> NDArray[np.float64]:
+    torch, device = require("torch", "neural"), choose_device(model.device)
+    with seeded(0, device):
+        network = model._network(model.model_)
+    with_weights(network.head, model.head_weights_)
+    with shortcuts(network.to(device).eval(), device, model.mixed_precision, network.head.cls_only):
+        vectors = torch.tensor(pool_windows(network.read, reader, texts, device, model.mixed_precision))
+    scores = torch.cat([network.head(batch.to(device)) for batch in vectors.split(model.batch_size)])
+    return np.asarray(softmax(scores.cpu().double().numpy(), axis=1))
+
+# %% ../../../nbs/3_long_tweets/03_model.ipynb #7ecc3872
 @dataclass(eq=False, repr=False)
 class HeadedClassifier(FineTunedClassifier):
     "An encoder under the head `dense`, `mlp`, `bilstm` or `attention`. A long text's vectors are pooled."
@@ -34,19 +61,7 @@ class HeadedClassifier(FineTunedClassifier):
 
     def make_head(self, width: int, classes: int) -> Module:
         "The untrained head, for an encoder of that width."
-        require("torch", "neural")
-        from arasent.models.graph.baseline_heads import AttentionHead, LstmHead
-        from arasent.neural.heads import Head
-
-        heads = {
-            "dense": lambda: Head(width, width, classes, dropout=0.3),
-            "mlp": lambda: Head(width, 256, 128, classes, dropout=0.5),
-            "bilstm": lambda: LstmHead(width, classes),
-            "attention": lambda: AttentionHead(width, classes),
-        }
-        if self.head not in heads:
-            raise InputError(f"Unknown head {self.head!r}: choose from {', '.join(heads)}.")
-        return heads[self.head]()  # type: ignore[no-untyped-call]
+        return _named_head(self.head, width, classes)
 
     def _network(self, encoder: PretrainedModel) -> Module:
         from arasent.neural.heads import Network
@@ -60,14 +75,7 @@ class HeadedClassifier(FineTunedClassifier):
         self.head_weights_ = weights_of(network.head)
 
     def _probabilities(self, reader: TextReader, texts: list[str]) -> NDArray[np.float64]:
-        torch, device = require("torch", "neural"), choose_device(self.device)
-        with seeded(0, device):
-            network = self._network(self.model_)
-        with_weights(network.head, self.head_weights_)
-        with shortcuts(network.to(device).eval(), device, self.mixed_precision, network.head.cls_only):
-            vectors = torch.tensor(pool_windows(network.read, reader, texts, device, self.mixed_precision))
-        scores = torch.cat([network.head(batch.to(device)) for batch in vectors.split(self.batch_size)])
-        return np.asarray(softmax(scores.cpu().double().numpy(), axis=1))
+        return _probabilities(self, reader, texts)
 
 # %% ../../../nbs/3_long_tweets/03_model.ipynb #0271bf93
 def arabert4twc(**changes: Any) -> HeadedClassifier:

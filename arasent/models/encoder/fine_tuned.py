@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['FineTuningSettings', 'FineTunedClassifier']
 
-# %% ../../../nbs/1_siarasent/14_finetuning.ipynb #e8cb87c2
+# %% ../../../nbs/1_siarasent/14_finetuning.ipynb #2e183c77
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
@@ -20,7 +20,7 @@ from sklearn.utils.validation import check_is_fitted
 from ...core.errors import InputError, check_number
 from ...core.types import Device, LabelledTexts, Labels, Module, PretrainedModel, Tokenizer
 from ...data.texts import as_texts
-from ..neural_classifier import NeuralClassifier
+from ..neural_classifier import NeuralClassifier, Part
 from ...neural.batches import Examples
 from ...neural.devices import choose_device, on_device, seeded
 from ...neural.encoders import MINILM, encoder_key, load_encoder, load_pretrained
@@ -109,45 +109,21 @@ def _learning(
         undo.enter_context(shortcuts(network, device, settings.mixed_precision, cls_only))
         yield
 
-# %% ../../../nbs/1_siarasent/14_finetuning.ipynb #bbbe8b5e
-@dataclass(eq=False, repr=False)
-class FineTunedClassifier(FineTuningSettings, NeuralClassifier):
-    """An encoder with transformers' head on [CLS], trained end to end from raw texts. See also `Training`.
-
-    Emojis that the encoder lacks get a token when at least `min_emoji_count` training texts hold them (`None`: never).
-    `freeze_embeddings` keeps the pretrained embeddings as they are. `segment=None` follows the encoder's name.
-    `layers` keeps only that many of the lowest layers. `trained_layers` trains only that many of the top ones, and
-    `cache` keeps what the frozen ones compute on disk. `long_texts` is `windows`, `head` or `head+tail`.
-    """
-
+# %% ../../../nbs/1_siarasent/14_finetuning.ipynb #d3900225
+class _EncoderClassifier(FineTuningSettings, NeuralClassifier):
     _AUTO_CLASS = "AutoModelForSequenceClassification"
 
-    def fit(self, X: Iterable[str], y: Labels, validation: LabelledTexts | None = None) -> Self:
-        "Train. With `validation`, a pair of texts and labels, stop early and keep the best epoch."
-        _check(self)
-        parts, training = self._parts(X, y, validation), self._training()
-        steps_per_epoch = len(parts[0][0]) // self.batch_size
-        training = replace(training, warmup_steps=min(steps_per_epoch // 10, 100) if self.warmup else 0)
-        new_ids = self._start(parts[0][0])
-        with on_device(self.model_, self.device) as device, self._reading(self.trained_layers) as reader:
-            windows = [reader.windows(texts) for texts, _ in parts]
-            examples = [self._examples(found, numbers) for found, (_, numbers) in zip(windows, parts, strict=True)]
-            self.rows_ = len(examples[0].labels)
-            with seeded(self.seed, device):
-                network = self._network(self.model_).to(device)
-            ids = new_ids if self.freeze_embeddings else set(chain.from_iterable(windows[0].ids))
-            with _learning(self, self.model_, network, ids, device):
-                self._train(network, examples, training, parts)
-                self._finish(network, examples[0])
-        return self
+    def _load(self) -> PretrainedModel:
+        return _load_classifier(self.encoder, [str(label) for label in self.classes_], self.layers)
 
-    def predict_proba(self, X: Iterable[str]) -> NDArray[np.float64]:
-        "The probability of each of `classes_`. A long text gets the mean of its windows."
-        check_is_fitted(self, "epoch_")
-        if not (texts := as_texts(X)):
-            return np.empty((0, len(self.classes_)))
-        with on_device(self.model_, self.device), self._reading(self.trained_layers if self.cache else None) as reader:
-            return self._probabilities(reader, texts)
+    def _network(self, encoder: PretrainedModel) -> Module:
+        return encoder
+
+    def _finish(self, network: Module, examples: Examples) -> None:
+        "Keep whatever else prediction needs."
+
+    def _probabilities(self, reader: TextReader, texts: list[str]) -> NDArray[np.float64]:
+        return class_probabilities(self.model_, reader, texts, self.device, self.mixed_precision)
 
     def cache_key(self) -> tuple[object, ...]:
         "What the model depends on besides the parameters."
@@ -163,39 +139,77 @@ class FineTunedClassifier(FineTuningSettings, NeuralClassifier):
         self.model_ = load_pretrained(self._AUTO_CLASS, self.encoder)
         self.model_.config.arasent_preprocessing = self.reader_.preprocessing
 
-    def _start(self, texts: list[str]) -> list[int]:
-        "Load the reader and the network, and return the ids of the emojis that were added to them."
-        reader = replace(shared_reader(self.encoder, self.segment, self.max_length), recipe=self.recipe)
-        self.reader_, self.added_emojis_ = reader, []
-        if self.min_emoji_count and not (self.trained_layers or self.lora_rank):
-            self.added_emojis_ = missing_emojis(reader.tokenizer, reader.prepare(texts), self.min_emoji_count)
-        if self.added_emojis_:  # the shared tokenizer must not grow
-            self.reader_ = load_reader(self.encoder, self.recipe, self.segment, self.max_length)
-        with seeded(self.seed, choose_device(self.device)):
-            self.model_ = self._load()
-            self.model_.config.arasent_preprocessing = reader.preprocessing
-            return add_tokens(self.reader_.tokenizer, self.model_, self.added_emojis_)
+# %% ../../../nbs/1_siarasent/14_finetuning.ipynb #c207d0b0
+def _start(classifier: _EncoderClassifier, texts: list[str]) -> list[int]:
+    "Load the reader and the network, and return the ids of the emojis that were added to them."
+    reader = replace(
+        shared_reader(classifier.encoder, classifier.segment, classifier.max_length), recipe=classifier.recipe
+    )
+    classifier.reader_, classifier.added_emojis_ = reader, []
+    if classifier.min_emoji_count and not (classifier.trained_layers or classifier.lora_rank):
+        classifier.added_emojis_ = missing_emojis(reader.tokenizer, reader.prepare(texts), classifier.min_emoji_count)
+    if classifier.added_emojis_:  # the shared tokenizer must not grow
+        classifier.reader_ = load_reader(
+            classifier.encoder, classifier.recipe, classifier.segment, classifier.max_length
+        )
+    with seeded(classifier.seed, choose_device(classifier.device)):
+        classifier.model_ = classifier._load()
+        classifier.model_.config.arasent_preprocessing = reader.preprocessing
+        return add_tokens(classifier.reader_.tokenizer, classifier.model_, classifier.added_emojis_)
 
-    @contextmanager
-    def _reading(self, top: int | None) -> Iterator[TextReader]:
-        "Yield the reader. With `top`, it also runs the frozen layers below that many top ones."
-        reader = replace(self.reader_, long_texts=self.long_texts)
-        if not top:
-            yield reader
-            return
-        key = self.cache_key() if self.cache else None
-        with top_layers(self.model_, reader, top, self.mixed_precision, key) as state_reader:
-            yield state_reader
+# %% ../../../nbs/1_siarasent/14_finetuning.ipynb #f6e841b8
+@contextmanager
+def _reading(classifier: _EncoderClassifier, top: int | None) -> Iterator[TextReader]:
+    "Yield the reader. With `top`, it also runs the frozen layers below that many top ones."
+    reader = replace(classifier.reader_, long_texts=classifier.long_texts)
+    if not top:
+        yield reader
+        return
+    key = classifier.cache_key() if classifier.cache else None
+    with top_layers(classifier.model_, reader, top, classifier.mixed_precision, key) as state_reader:
+        yield state_reader
 
-    # A subclass with a head of its own replaces the methods from here on.
-    def _load(self) -> PretrainedModel:
-        return _load_classifier(self.encoder, [str(label) for label in self.classes_], self.layers)
+# %% ../../../nbs/1_siarasent/14_finetuning.ipynb #5961bfbe
+def _fit(classifier: _EncoderClassifier, parts: Sequence[Part]) -> None:
+    "`parts` holds the texts and class numbers of the training rows, then of any validation rows."
+    training, (training_texts, _) = classifier._training(), parts[0]
+    steps_per_epoch = len(training_texts) // classifier.batch_size
+    training = replace(training, warmup_steps=min(steps_per_epoch // 10, 100) if classifier.warmup else 0)
+    new_ids = _start(classifier, training_texts)
+    encoder = classifier.model_
+    with on_device(encoder, classifier.device) as device, _reading(classifier, classifier.trained_layers) as reader:
+        windows = [reader.windows(texts) for texts, _ in parts]
+        examples = [classifier._examples(found, numbers) for found, (_, numbers) in zip(windows, parts, strict=True)]
+        classifier.rows_ = len(examples[0].labels)
+        with seeded(classifier.seed, device):
+            network = classifier._network(encoder).to(device)
+        ids = new_ids if classifier.freeze_embeddings else set(chain.from_iterable(windows[0].ids))
+        with _learning(classifier, encoder, network, ids, device):
+            classifier._train(network, examples, training, parts)
+            classifier._finish(network, examples[0])
 
-    def _network(self, encoder: PretrainedModel) -> Module:
-        return encoder
+# %% ../../../nbs/1_siarasent/14_finetuning.ipynb #29a44413
+@dataclass(eq=False, repr=False)
+class FineTunedClassifier(_EncoderClassifier):
+    """An encoder with transformers' head on [CLS], trained end to end from raw texts. See also `Training`.
 
-    def _finish(self, network: Module, examples: Examples) -> None:
-        "Keep whatever else prediction needs."
+    Emojis that the encoder lacks get a token when at least `min_emoji_count` training texts hold them (`None`: never).
+    `freeze_embeddings` keeps the pretrained embeddings as they are. `segment=None` follows the encoder's name.
+    `layers` keeps only that many of the lowest layers. `trained_layers` trains only that many of the top ones, and
+    `cache` keeps what the frozen ones compute on disk. `long_texts` is `windows`, `head` or `head+tail`.
+    """
 
-    def _probabilities(self, reader: TextReader, texts: list[str]) -> NDArray[np.float64]:
-        return class_probabilities(self.model_, reader, texts, self.device, self.mixed_precision)
+    def fit(self, X: Iterable[str], y: Labels, validation: LabelledTexts | None = None) -> Self:
+        "Train. With `validation`, a pair of texts and labels, stop early and keep the best epoch."
+        _check(self)
+        _fit(self, self._parts(X, y, validation))
+        return self
+
+    def predict_proba(self, X: Iterable[str]) -> NDArray[np.float64]:
+        "The probability of each of `classes_`. A long text gets the mean of its windows."
+        check_is_fitted(self, "epoch_")
+        if not (texts := as_texts(X)):
+            return np.empty((0, len(self.classes_)))
+        top = self.trained_layers if self.cache else None
+        with on_device(self.model_, self.device), _reading(self, top) as reader:
+            return self._probabilities(reader, texts)

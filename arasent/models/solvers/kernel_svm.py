@@ -144,15 +144,46 @@ def _pair_wins(margins: np.ndarray, classes: int) -> np.ndarray:
     total = margins @ (second - first)
     return np.asarray(wins + total / (3 * (np.abs(total) + 1)))
 
+# %% ../../../nbs/toolkit/models/02_kernel_svm.ipynb #806f91ba
+def _solve_pairs(
+    model: "KernelSVC", X: sparse.csr_matrix, y: np.ndarray, copies: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    "Fit a machine for each pair of classes. Returns the rows' weights, a column for each pair, and the intercepts."
+    pairs = list(combinations(range(len(model.classes_)), 2))
+    weights, intercepts = np.zeros((len(y), len(pairs))), np.zeros(len(pairs))
+    for pair, (one, other) in enumerate(pairs):
+        rows = np.flatnonzero((y == one) | (y == other))
+        signs, bound = np.where(y[rows] == other, 1, -1), model.C * copies[rows]
+        weights[rows, pair], intercepts[pair] = _solve(X[rows], signs, bound, model.gamma_, model.tol, model.cache_gb)
+    return weights, intercepts
+
+# %% ../../../nbs/toolkit/models/02_kernel_svm.ipynb #156d0fc7
+class _SupportVectors(MarginClassifier):
+    def decision_function(self, X: Matrix) -> np.ndarray:
+        "The margin for two classes; for more, the pairs that each class wins, with ties broken by the margins."
+        check_is_fitted(self)
+        X = sparse.csr_matrix(validate_data(self, X, accept_sparse="csr", dtype=np.float64, reset=False))
+        kernel = RbfKernel(self.support_vectors_, self.gamma_)
+        margins = np.vstack([kernel(X[block]) @ self.weights_ for block in _blocks(X.shape[0], len(self.weights_))])
+        margins += self.intercept_
+        if len(self.classes_) == 2:
+            return margins[:, 0]
+        return _pair_wins(margins, len(self.classes_))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
 # %% ../../../nbs/toolkit/models/02_kernel_svm.ipynb #9b246dc7
 def _scale_gamma(X: sparse.csr_matrix) -> float:
     cells = X.shape[0] * X.shape[1]
     variance = X.data @ X.data / cells - (X.data.sum() / cells) ** 2
     return float(1 / (X.shape[1] * variance)) if variance > 0 else 1.0
 
-# %% ../../../nbs/toolkit/models/02_kernel_svm.ipynb #b9cff8c3
+# %% ../../../nbs/toolkit/models/02_kernel_svm.ipynb #db27367c
 @dataclass(eq=False, repr=False)
-class KernelSVC(MarginClassifier):
+class KernelSVC(_SupportVectors):
     "The same classifier as scikit-learn's RBF `SVC`. It keeps at most `cache_gb` of its kernel in memory."
 
     C: float = 1.0
@@ -172,30 +203,7 @@ class KernelSVC(MarginClassifier):
             raise InputError("C, gamma and tol must be positive.")
         positions, copies = merge_rows(X, y)
         X, y = X[positions], y[positions]
-        pairs = list(combinations(range(len(self.classes_)), 2))
-        weights, self.intercept_ = np.zeros((len(y), len(pairs))), np.zeros(len(pairs))
-        for pair, (one, other) in enumerate(pairs):
-            rows = np.flatnonzero((y == one) | (y == other))
-            signs, bound = np.where(y[rows] == other, 1, -1), self.C * copies[rows]
-            weights[rows, pair], self.intercept_[pair] = _solve(
-                X[rows], signs, bound, self.gamma_, self.tol, self.cache_gb
-            )
+        weights, self.intercept_ = _solve_pairs(self, X, y, copies)
         support = weights.any(axis=1)
         self.support_vectors_, self.weights_ = X[support], weights[support]
         return self
-
-    def decision_function(self, X: Matrix) -> np.ndarray:
-        "The margin for two classes; for more, the pairs that each class wins, with ties broken by the margins."
-        check_is_fitted(self)
-        X = sparse.csr_matrix(validate_data(self, X, accept_sparse="csr", dtype=np.float64, reset=False))
-        kernel = RbfKernel(self.support_vectors_, self.gamma_)
-        margins = np.vstack([kernel(X[block]) @ self.weights_ for block in _blocks(X.shape[0], len(self.weights_))])
-        margins += self.intercept_
-        if len(self.classes_) == 2:
-            return margins[:, 0]
-        return _pair_wins(margins, len(self.classes_))
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        return tags

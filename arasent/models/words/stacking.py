@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['fit_combiner', 'StackedEnsemble']
 
-# %% ../../../nbs/5_code_switching/07_ensembles.ipynb #45d32ee4
+# %% ../../../nbs/5_code_switching/07_ensembles.ipynb #9d8386b9
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -17,7 +17,7 @@ from sklearn.model_selection import train_test_split
 from sklearn.neural_network import MLPClassifier
 
 from ...core.errors import check_number
-from ...core.types import Labels
+from ...core.types import LabelledTexts, Labels
 from ...data.texts import TextInputMixin, as_texts
 from ..base import ProbabilisticClassifier, find_classes, labelled
 
@@ -32,7 +32,15 @@ def fit_combiner(
     network = MLPClassifier(widths, activation="tanh", solver="lbfgs", alpha=1.0, max_iter=5000, random_state=seed)
     return network.fit(inputs, labels)
 
-# %% ../../../nbs/5_code_switching/07_ensembles.ipynb #d2645ed1
+# %% ../../../nbs/5_code_switching/07_ensembles.ipynb #ffb8331c
+def _set_dev_aside(X: Iterable[str], y: Labels, seed: int) -> tuple[LabelledTexts, LabelledTexts]:
+    "Split labelled texts into training rows and a stratified quarter of dev rows."
+    texts, labels = labelled(X, y)
+    size = max(len(texts) // 4, len(find_classes(labels)))
+    texts, dev, labels, dev_labels = train_test_split(texts, labels, test_size=size, stratify=labels, random_state=seed)
+    return (texts, labels), (dev, dev_labels)
+
+# %% ../../../nbs/5_code_switching/07_ensembles.ipynb #fdc9637a
 @dataclass(eq=False, repr=False)
 class StackedEnsemble(TextInputMixin, ProbabilisticClassifier):
     "`members` are estimators whose `fit` takes `validation`. `hidden_layers=None` votes."
@@ -42,13 +50,9 @@ class StackedEnsemble(TextInputMixin, ProbabilisticClassifier):
     seed: int = 0
 
     def fit(self, X: Iterable[str], y: Labels) -> Self:
-        texts, labels = labelled(X, y)
-        size = max(len(texts) // 4, len(find_classes(labels)))
-        texts, dev, labels, dev_labels = train_test_split(
-            texts, labels, test_size=size, stratify=labels, random_state=self.seed
-        )
-        members = [clone(member).fit(texts, labels, validation=(dev, dev_labels)) for member in self.members]
-        return self.combine(members, dev, dev_labels)
+        training, dev = _set_dev_aside(X, y, self.seed)
+        members = [clone(member).fit(*training, validation=dev) for member in self.members]
+        return self.combine(members, *dev)
 
     def combine(self, members: Sequence[BaseEstimator], dev: Iterable[str], labels: Labels) -> Self:
         "Finish with members that are already fitted, and rows that they did not learn from."
