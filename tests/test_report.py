@@ -1,5 +1,6 @@
 """The report, the plot of the headlines, and the formats of a table."""
 
+import csv
 import json
 import os
 import re
@@ -242,3 +243,10 @@ def test_the_page_fits_a_phone_and_filters_its_scorecard(recorded_page, tmp_path
     card = pd.read_csv(recorded_dir() / "scorecard.csv").query("paper == 'siarasent' and verdict == 'agrees'")
     mentions = card.note.str.contains("Table 2", na=False)
     assert seen["width"] <= 390 and seen["shown"] == ((card["item"] == "table-2") | mentions).sum() > 0
+
+
+def test_no_recorded_table_has_an_escape_that_the_writer_would_not_add():
+    for path in recorded_dir().glob("*/tables/*.csv"):
+        escaped = [cell for row in csv.reader(path.read_text("utf-8").splitlines()) for cell in row if cell[:1] == "'"]
+        if escaped:
+            assert to_csv(pd.DataFrame({"cell": [cell[1:] for cell in escaped]})).count("\n'") == len(escaped), path
