@@ -2,8 +2,11 @@
 
 Every figure comes from a new process. `Python` times the call alone, with the model loaded and used once on other
 texts. `command` and `notebook` time everything, from starting Python or Jupyter to the written file.
+
+Each result replaces its earlier rows in everything.csv as soon as it is measured. overview.py draws them.
 """
 
+import csv
 import pickle
 import re
 import shutil
@@ -12,6 +15,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import chdir
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,6 +31,7 @@ from arasent.neural.encoders import MINILM
 
 ARASENT, PAPERMILL = (str(Path(sys.executable).with_name(name)) for name in ("arasent", "papermill"))
 SIZES = (1, 1_000, 60_000, 600_000)
+RESULTS = Path(__file__).resolve().with_name("everything.csv")
 
 
 class Job(NamedTuple):
@@ -133,8 +138,10 @@ def contests() -> Iterator[Contest]:
     for kind in (kind for kind in KINDS if kind not in ("light", "language_model")):  # papers.py has the latter
         make = f"model = arasent.models.kinds.make_model({kind!r}, {MINILM if kind in ENCODER_KINDS else None!r})\n"
         make += "model.set_params(**{name: 1 for name in model.get_params() if name.endswith('epochs')})\n"
-        make += "model.set_params(corpora=())" * (kind == "best")
-        make += "[member.set_params(epochs=1) for member in model.members]" * (kind == "stack")
+        if kind == "best":
+            make += "model.set_params(corpora=())"
+        if kind == "stack":
+            make += "for member in model.members: member.set_params(epochs=1)"
         work = "model.fit(texts[:500], rows.label[:500]).predict(texts[500:])"
         yield Contest(f"fit on half and label half, {kind}", (1_000,), call(work, make))
     for name in ("cold", "again"):
@@ -157,8 +164,43 @@ def measure(job: Job, file: str) -> tuple[float, float]:
     return float(said.split()[-1]), peak
 
 
+class Row(NamedTuple):
+    "One tool's measurement, as the CSV file holds it. A stock tool's `ratio` is its time over ours."
+
+    work: str
+    interface: str
+    texts: str
+    tool: str
+    seconds: str
+    gb: str
+    ratio: str
+
+
+def as_rows(
+    contest: Contest, size: int, ours: tuple[float, float], rivals: dict[str, tuple[float, float]]
+) -> list[Row]:
+    "Our row, then each stock tool's."
+    rows, texts = [], str(size) if size else ""
+    for tool, (seconds, peak) in ({"arasent": ours} | rivals).items():
+        ratio = f"{seconds / ours[0]:.3g}" if tool in rivals else ""
+        rows.append(Row(contest.name, contest.ours.interface, texts, tool, f"{seconds:.3g}", f"{peak:.1f}", ratio))
+    return rows
+
+
+def save(new: list[Row], path: Path = RESULTS) -> None:
+    "Put the rows of one run in the place of those with the same work, interface and texts, or else at the end."
+    runs: dict[tuple[str, str, str], list[Row]] = {}
+    if path.exists():
+        for cells in csv.DictReader(path.read_text("utf-8").splitlines()):
+            row = Row(**cells)
+            runs.setdefault((row.work, row.interface, row.texts), []).append(row)
+    runs[new[0].work, new[0].interface, new[0].texts] = new
+    with path.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file, lineterminator="\n").writerows([Row._fields, *chain.from_iterable(runs.values())])
+
+
 def main(pattern: str) -> None:
-    print("| Work | Interface | Texts | Seconds | GB | Stock tool: ratio (its GB) |\n|---|---|---|---|---|---|")
+    print(*Row._fields, sep=" | ")
     rival_result = cache(measure)
     for contest in filter(lambda one: re.search(pattern, f"{one.name} {one.ours.interface}"), contests()):
         if contest.rivals:
@@ -167,20 +209,12 @@ def main(pattern: str) -> None:
             file = file_of(size, contest.suffix) if size else ""
             if not contest.name.endswith("again"):
                 shutil.rmtree("cache", ignore_errors=True)
-            seconds, peak = measure(contest.ours, file)
+            ours = measure(contest.ours, file)
             rivals = {name: rival_result(job, file) for name, job in contest.rivals.items()}
-            ratios = "; ".join(
-                f"{name}: {time / seconds:.1f} ({memory:.1f})" for name, (time, memory) in rivals.items()
-            )
-            cells = (
-                contest.name,
-                contest.ours.interface,
-                f"{size:,}" * bool(size),
-                f"{seconds:.3g}",
-                f"{peak:.1f}",
-                ratios,
-            )
-            print(f"| {' | '.join(cells)} |", flush=True)
+            rows = as_rows(contest, size, ours, rivals)
+            save(rows)
+            for row in rows:
+                print(*row, sep=" | ", flush=True)
 
 
 if __name__ == "__main__":

@@ -84,3 +84,9 @@ def test_every_link_of_the_notebooks_leads_somewhere():
         prose = "\n".join(cell.source for cell in cells if cell.cell_type == "markdown")
         targets = re.findall(r"\]\((?!https?:)([\w./-]+\.\w+)[)#]", prose)
         assert not [target for target in targets if not (notebook.path.parent / target).exists()], notebook.path
+
+
+def test_the_table_of_benchmarks_is_fresh():
+    overview = runpy.run_path(ROOT / "benchmarks/overview.py")
+    table = overview["short_table"](overview["read_results"]())
+    assert table in (ROOT / "docs/benchmarks.md").read_text("utf-8"), "run benchmarks/overview.py"
