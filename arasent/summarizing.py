@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MAX_CLASSES', 'summarize', 'summarize_file']
 
-# %% ../nbs/toolkit/interface/05c_summarizing.ipynb #41e748d4
+# %% ../nbs/toolkit/interface/05c_summarizing.ipynb #4506e44c
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -26,7 +26,7 @@ from .data.reading import naming_source, read_blocks, source_name
 from .data.texts import as_texts
 from .evaluation.metrics import Score
 from .evaluation.opinions import class_sides, score_clauses
-from .evaluation.shares import Correction, accuracy_by_confidence, counted_shares
+from .evaluation.shares import Correction, accuracy_by_confidence, counted_shares, with_labels_as_answers
 from .evaluation.topics import Themes, best_quotes, count_mentions, find_mentions, phrase_terms, theme_terms
 from .evaluation.trust import basis_of_shares, can_correct, trust_notes
 from .labelled_rows import classes_to_ask
@@ -108,10 +108,12 @@ def _with_answers(rows: pd.DataFrame, chances: pd.DataFrame, classes: pd.Categor
         confidence=chances.max(axis=1) / chances.sum(axis=1),
     )
 
-# %% ../nbs/toolkit/interface/05c_summarizing.ipynb #a13f0cc9
+# %% ../nbs/toolkit/interface/05c_summarizing.ipynb #92f22e85
 def _share_tables(rows: pd.DataFrame) -> _ThreeTables:
     "The shares of all the rows, of each group and of each month."
     shares_of: Callable[[pd.DataFrame], dict[str, Score]] = Correction(rows) if can_correct(rows) else counted_shares
+    if not can_correct(rows):
+        rows = with_labels_as_answers(rows)
 
     def table(parts: Iterable[tuple[object, pd.DataFrame]], title: str) -> pd.DataFrame:
         records = [[str(name), len(part), *shares_of(part).values()] for name, part in parts]

@@ -56,30 +56,54 @@ class Columns(NamedTuple):
         named = ", ".join(f"{role} from {isolated(repr(name))}" for role, name in self.roles.items())
         return f"Read {rows:,} rows: {named}"
 
-# %% ../nbs/toolkit/interface/05b_summary_rows.ipynb #cd40ce3b
+# %% ../nbs/toolkit/interface/05b_summary_rows.ipynb #f44ce1e5
+def _texts_among(others: pd.DataFrame, table: pd.DataFrame, given: Column) -> str:
+    "The column of texts. Numbers, given or in a message, count the columns of the whole `table`."
+    if given is not None:
+        return text_column(table, given)
+    with suppress(InputError):
+        name = text_column(others)
+        if not all(map(is_number, column_text(others[name].head(100)))):  # a lone column is taken whatever it holds
+            return name
+    name = text_column(table)
+    if name not in others:
+        raise InputError(f"Found no texts but {name!r}, which --by or --date names: give --text-column.")
+    return name
+
+# %% ../nbs/toolkit/interface/05b_summary_rows.ipynb #50e2d5c3
 def find_columns(table: pd.DataFrame, given: Columns, model: BaseEstimator, has_label_map: bool) -> Columns:
     "The name of the column for each role that has one."
     group = None if given.group is None else given_column(table, given.group, "group", "--by")
     date = None if given.date is None else given_column(table, given.date, "date", "--date")
+    others = table.drop(columns=[name for name in (group, date) if name is not None])
     is_guessed = given.label is None and not has_label_map
     if is_guessed:
-        label = _evident_labels(table.drop(columns=[name for name in (group, date) if name is not None]), model)
+        label = _evident_labels(others, model)
     else:
         label = None if given.label == "none" else label_column(table, given.label)
-    return Columns(text_column(table, given.text), label, group, date, is_guessed)
+    return Columns(_texts_among(others, table, given.text), label, group, date, is_guessed)
 
-# %% ../nbs/toolkit/interface/05b_summary_rows.ipynb #55f0a0ef
+# %% ../nbs/toolkit/interface/05b_summary_rows.ipynb #5ed528ef
 MAX_GROUPS = 100
+_NAME_LENGTH = 500  # a shop's names for two products may differ only after 200 characters
+_BLANK = "(blank)"
 
 
-def _groups(column: pd.Series) -> pd.Categorical:
-    typed = column_text(column).str.strip().str[:100].str.replace(r"^(-?[0-9]+)\.0+$", r"\1", regex=True)
+def _group_names(column: pd.Series) -> pd.Series:
+    "Each row's group, in its commonest spelling."
+    typed = column_text(column).str.strip().str[:_NAME_LENGTH]
+    typed = typed.str.replace(r"^(-?[0-9]+)\.0+$", r"\1", regex=True)  # 7.0 is 7
     spellings = typed.value_counts().index.to_series()
     commonest = spellings.groupby(spellings.map(fold)).transform("first")
-    names = typed.map(commonest).replace("", "(blank)")
+    return typed.map(commonest).replace("", _BLANK)
+
+# %% ../nbs/toolkit/interface/05b_summary_rows.ipynb #9e152465
+def _groups(column: pd.Series) -> pd.Categorical:
+    names = _group_names(column)
     order = names.value_counts().index[:MAX_GROUPS]
-    if pd.to_numeric(order, errors="coerce").notna().all():
-        order = order[pd.to_numeric(order).argsort()]
+    numbers = pd.to_numeric(order, errors="coerce")
+    if (numbers.notna() | (order == _BLANK)).all():
+        order = order[np.argsort(numbers.to_numpy(float), kind="stable")]  # the blank group goes last
     rest = f"({names.nunique() - len(order):,} other groups)"
     return pd.Categorical(names.where(names.isin(order), rest), [*order, rest]).remove_unused_categories()
 

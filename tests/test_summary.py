@@ -47,6 +47,8 @@ def values(row):
         ("نظيف، هادئ، جميل", ["نظيف، هادئ، جميل"]),
         ("السعر 1,500.50 في t.co/abc بسيط", ["السعر 1,500.50 في t.co/abc بسيط"]),
         ("رائع!!! سيئ؟\nعادي", ["رائع!!!", "سيئ؟", "عادي"]),
+        ("حلو ولكنّ السعر غالي، لكنّه قريب", ["حلو", "السعر غالي", "قريب"]),
+        ("اللُبس جميل والموظف بسّام", ["اللُبس جميل", "والموظف بسّام"]),
         ("...", []),
     ],
 )
@@ -105,13 +107,32 @@ def test_labels_correct_the_shares_and_check_the_model(half_wrong):
 
 def test_labels_that_cannot_check_the_model_correct_nothing(half_wrong):
     only_complaints = half_wrong.assign(label=["negative"] * 40 + [None] * 160)
-    for found in (
-        summarize(half_wrong, model=WordCounter(learnt=half_wrong.text[:40])),
-        summarize(half_wrong[20:]),
-        summarize(only_complaints),
-        summarize(half_wrong, label_column="none"),
-    ):
-        assert values(found.shares.iloc[0])["negative"] == 50 and "uncorrected" in found.basis
+    for found in (summarize(only_complaints), summarize(half_wrong, label_column="none")):
+        assert values(found.shares.iloc[0])["negative"] == 50 and "the model's own, uncorrected" in found.basis
+
+
+def test_labels_that_cannot_check_the_model_still_count_for_their_own_rows(half_wrong):
+    learnt = summarize(half_wrong, model=WordCounter(learnt=half_wrong.text[:40]))
+    assert values(learnt.shares.iloc[0])["negative"] == 45 and "count 40 labels" in learnt.basis  # 10 + 80 of 200
+    few = summarize(half_wrong[20:44])
+    assert values(few.shares.iloc[0])["negative"] == 29.2 and "uncorrected" in few.basis  # 5 + 2 of 24
+
+
+def test_the_column_of_groups_is_never_taken_for_the_texts():
+    products = [f"غسالة أوتوماتيك بتحميل أمامي موديل {number}" for number in range(10)]
+    table = pd.DataFrame(
+        {"product": products, "answer": [f"{word} {n}" for n, word in enumerate(["ممتاز", "سيئ"] * 5)]}
+    )
+    assert values(summarize(table, by="product").shares.iloc[0]) == {"positive": 50, "neutral": 0, "negative": 50}
+    with pytest.raises(InputError, match="--text-column"):
+        summarize(table.assign(answer=range(10)), by="product")
+
+
+def test_groups_keep_long_names_apart_and_numbers_in_order():
+    names = ["غسالة " * 30 + colour for colour in ("بيضاء", "سوداء")]
+    assert len(summarize(pd.DataFrame({"text": [GOOD, BAD], "product": names}), by="product").by_group) == 2
+    stars = pd.DataFrame({"text": GOOD, "floor": [10, None, None, 2, 10, 1]})
+    assert summarize(stars, by="floor").by_group.index.tolist() == ["1", "2", "10", "(blank)"]
 
 
 def test_a_column_is_taken_for_labels_only_if_that_is_evident():

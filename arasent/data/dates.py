@@ -60,8 +60,8 @@ def _months_by(parts: pd.Series, layouts: list[str]) -> pd.Series:
         months = months.fillna(dates[dates.dt.year.between(1950, 2100)].dt.to_period("M"))
     return months
 
-# %% ../../nbs/toolkit/data/22_dates.ipynb #49f34142
-_NUMBER = r"[0-9]{5,13}(?:[.,][0-9]+)?|[0-9]{2},[0-9]{3}"
+# %% ../../nbs/toolkit/data/22_dates.ipynb #86bb6dba
+_NUMBER = r"[1-9][0-9]{4,12}(?:[.,][0-9]+)?|[0-9]{2},[0-9]{3}"
 
 
 def _numbered_months(dates: pd.Series) -> pd.Series:
@@ -73,7 +73,7 @@ def _numbered_months(dates: pd.Series) -> pd.Series:
     digits = numbers[numbers.between(1e7, 1e8)].astype(int).astype(str)
     return pd.concat([found.dt.to_period("M"), _months_by(digits, ["%Y%m%d"])])
 
-# %% ../../nbs/toolkit/data/22_dates.ipynb #e596439a
+# %% ../../nbs/toolkit/data/22_dates.ipynb #321072c5
 _HOW_TO_SAY = "--date-order dmy or mdy (date_order= in Python)"
 
 
@@ -92,12 +92,28 @@ def _months_in_own_order(parts: pd.Series, typed: pd.Series) -> pd.Series:
         raise InputError(
             f"The date {unclear.iloc[0]!r} may have its day or its month first: say which with {_HOW_TO_SAY}."
         )
-    return month_first if len(only_month) else day_first
+    months = month_first if len(only_month) else day_first
+    _check_year_is_last(months, parts, typed)
+    return months
 
-# %% ../../nbs/toolkit/data/22_dates.ipynb #ce22b559
+# %% ../../nbs/toolkit/data/22_dates.ipynb #a9b8da49
+def _check_year_is_last(months: pd.Series, parts: pd.Series, typed: pd.Series) -> None:
+    months = months.dropna()
+    year_first = _months_by(parts[months.index], _ORDERS["ymd"])
+    if year_first.notna().all() and year_first.dt.year.nunique() < months.dt.year.nunique():
+        raise InputError(
+            f"The date {typed[months.index].iloc[0]!r} may have its year first: say which order with "
+            "--date-order ymd, dmy or mdy (date_order= in Python)."
+        )
+
+# %% ../../nbs/toolkit/data/22_dates.ipynb #4a00b037
 _DIGIT = "[0-9٠-٩۰-۹]"
-_ZONE = r" ?(?:GMT|UTC)?(?:\+[0-9:]{1,5}|-[0-9]{2}:?[0-9]{2})?"
-_TIME = rf"T?{_DIGIT}{{1,2}}(?::{_DIGIT}{{2}}){{1,2}}(?:\.[0-9]+)?{_ZONE}"
+_CLOCK = rf"T?{_DIGIT}{{1,2}}(?::{_DIGIT}{{2}}){{1,2}}(?:\.[0-9]+)?"
+_OFFSET = r" ?(?:\+[0-9:]{1,5}|-[0-9]{2}:?[0-9]{2})"
+_NAMED_ZONE = (
+    rf"(?:GMT|UTC|غرينتش|جرينتش) ?[-+]{_DIGIT}{{1,4}}(?::{_DIGIT}{{2}})?"  # Google Forms writes GMT+3 after PM
+)
+_TIME = rf"{_CLOCK}(?:{_OFFSET})?|{_NAMED_ZONE}"
 
 
 def _distinct_months(dates: pd.Series, order: str | None) -> pd.Series:
@@ -133,7 +149,7 @@ def read_months(column: pd.Series, order: str | None = None) -> tuple[pd.Series,
     months = _distinct_months(pd.Series(distinct, dtype=str), order).take(places).set_axis(column.index)
     return months, _unread_notes(typed[months.isna().to_numpy()], int(months.count()))
 
-# %% ../../nbs/toolkit/data/22_dates.ipynb #56d15cb5
+# %% ../../nbs/toolkit/data/22_dates.ipynb #d13a82ac
 def _unread_notes(cells: pd.Series, dates_read: int) -> list[str]:
     unread = cells[[not is_missing(cell) for cell in cells]]
     if len(unread) > dates_read:
@@ -145,5 +161,7 @@ def _unread_notes(cells: pd.Series, dates_read: int) -> list[str]:
         raise InputError("The date column is empty: fill it in, or leave out --date.")
     if cells.empty:
         return []
-    example = f", such as {isolated(repr(unread.iloc[0]))}" if len(unread) else ""
-    return [f"{len(cells):,} texts are in no month: {len(unread):,} have a date that could not be read{example}."]
+    note = f"Texts in no month, since their date is missing or unreadable: {len(cells):,}."
+    if len(unread):
+        note += f" Unreadable dates, such as {isolated(repr(unread.iloc[0]))}: {len(unread):,}."
+    return [note]

@@ -5,15 +5,15 @@
 # %% auto #0
 __all__ = ['MIN_CHECKS', 'can_correct', 'basis_of_shares', 'trust_notes']
 
-# %% ../../nbs/toolkit/evaluation/10_trust.ipynb #379a844b
+# %% ../../nbs/toolkit/evaluation/10_trust.ipynb #1527da1e
 import pandas as pd
 from scipy.stats import chi2_contingency
 
 from ..data.layout import ARABIC_LETTER
 from .metrics import largest_class, share
-from .shares import OWN_CHECKS
+from .shares import OWN_CHECKS, labels_count
 
-# %% ../../nbs/toolkit/evaluation/10_trust.ipynb #8679db04
+# %% ../../nbs/toolkit/evaluation/10_trust.ipynb #ec1bf3b8
 MIN_CHECKS = 30
 
 
@@ -28,10 +28,10 @@ def basis_of_shares(rows: pd.DataFrame) -> str:
         return "Every text has a label, so the shares are those of the labels."
     if can_correct(rows):
         return f"The shares are the model's, corrected with the {rows.label.count():,} texts that have a label."
-    return (
-        "The shares are the model's own, uncorrected. Their intervals cover chance alone: "
-        "the model's mistakes can move a share by ten points or more."
-    )
+    source = "The shares are the model's own, uncorrected."
+    if labels_count(rows):
+        source = f"The shares count {rows.label.count():,} labels, and the model's answers for the rest, uncorrected."
+    return f"{source} Their intervals cover chance alone: the model's mistakes can move a share by ten points or more."
 
 # %% ../../nbs/toolkit/evaluation/10_trust.ipynb #00f184d0
 def _uneven_columns(rows: pd.DataFrame) -> list[str]:

@@ -10,15 +10,16 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-# %% ../../nbs/toolkit/text/04_clauses.ipynb #436c6beb
+# %% ../../nbs/toolkit/text/04_clauses.ipynb #1d10e15d
 _CONTRAST = (
-    r"لا?كن(?:ه|ها|هم|ني|ي|نا|نني)?|بس|[إا]لا [أا]ن\w{0,3}|غير [أا]ن\w{0,3}|بينما|[أا]ما|ما ?عدا|باستثناء"
+    r"لا?كنّ?(?:ه|ها|هم|ني|ي|نا|نني)?|بس|[إا]لا [أا]نّ?\w{0,3}|غير [أا]نّ?\w{0,3}|بينما|[أا]مّ?ا|ما ?عدا|باستثناء"
     r"|(?:على ال|بال|ب)?رغم|but|however|although|though|except|whereas"
 )
+_MARKS = r"\u064b-\u0652"  # the short vowels and shadda, which `\w` leaves out
 _FIRM_BREAK = re.compile(
     rf"""[\n\r] | \s[-–—|•]\s
     | (?<=[.!?؟؛…]) (?![.!?؟؛…)"»0-9٠-٩A-Za-z])
-    | (?<!\w) (?:و\ ?)? (?:{_CONTRAST.replace(" ", "[ ]")}) (?!\w)""",
+    | (?<![\w{_MARKS}]) (?:وَ?\ ?)? (?:{_CONTRAST.replace(" ", "[ ]")}) [{_MARKS}]* (?![\w{_MARKS}])""",
     re.VERBOSE | re.IGNORECASE,
 )
 
