@@ -9,7 +9,7 @@ __all__ = []
 from importlib import import_module
 from typing import Any
 
-# %% ../nbs/toolkit/interface/06_package.ipynb #aa2bd820
+# %% ../nbs/toolkit/interface/06_package.ipynb #dbefc0b3
 _HOMES = {
     "train": "training",
     "predict": "api",
@@ -29,7 +29,7 @@ _HOMES = {
     "audit": "evaluation.audit",
 }
 
-
+# %% ../nbs/toolkit/interface/06_package.ipynb #90a9b77b
 def __getattr__(name: str) -> Any:
     if name == "models":
         import_module("arasent.models.kinds")

@@ -58,14 +58,14 @@ def predict(
     table = pd.concat(map_tasks(partial(label_part, classifier, probabilities), parts, scheduler), ignore_index=True)
     return table.set_axis(texts.index) if isinstance(texts, pd.Series) else table
 
-# %% ../nbs/toolkit/interface/03_api.ipynb #bca18995
+# %% ../nbs/toolkit/interface/03_api.ipynb #e4276597
 def explain(text: str, model: Model = None) -> Explanation:
     """Find the words and emojis behind a model's label.
 
     Parameters
     ----------
     text : one text.
-    model : as for `predict`.
+    model : a fitted classifier, a saved model's folder or a name on the hub; by default the bundled model.
 
     Returns
     -------
@@ -79,13 +79,20 @@ def explain(text: str, model: Model = None) -> Explanation:
         raise InputError("There is nothing to explain: pass one text that is not empty.")
     return explain_prediction(fitted_model(model), as_texts([text])[0])
 
-# %% ../nbs/toolkit/interface/03_api.ipynb #45b3aa92
+# %% ../nbs/toolkit/interface/03_api.ipynb #eb7d005b
 @dataclass(frozen=True, eq=False, repr=False)
 class Evaluation:
-    """Overall `scores`, those of the `classes`, and the `confusion` matrix.
+    """What `evaluate` found.
 
-    `unknown_labels` are true labels that the model cannot give. `seen` counts the rows that were left out because
-    the model was trained on them, and is None if it cannot tell. `answers.errors` has the misclassified rows.
+    Attributes
+    ----------
+    scores : the accuracy and macro-F1, with 95% intervals.
+    classes : each class's precision, recall and F1.
+    confusion : how many rows of each class got each answer.
+    unknown_labels : the true labels that the model cannot give.
+    seen : how many rows were left out because the model was trained on them, or None if it cannot tell.
+    notes : sentences on everything that was decided for you.
+    answers : the answer to each row. `answers.errors` has the misclassified ones.
     """
 
     scores: Assessment

@@ -81,7 +81,10 @@ def _contenders(
     trained = [kind for kind in kinds if kind != "bundled"]
     return {kind: make_model(kind, encoder if kind in ENCODER_KINDS else None, seed) for kind in trained}, fitted
 
-# %% ../nbs/toolkit/interface/05_comparing.ipynb #b5527702
+# %% ../nbs/toolkit/interface/05_comparing.ipynb #1c8c8b62
+_WEIGHTED_NOTE = "The classes differ in size, so light gave each the same total weight, as in train without --kind."
+
+
 def _prepare(estimators: dict[str, BaseEstimator], rows: pd.DataFrame) -> dict[str, dict[str, object]]:
     "Check that each kind can learn these rows, and set its keywords. Return the keywords, by kind."
     for kind in estimators:
@@ -202,7 +205,15 @@ def _compare_rows(
         predictions = predictions.join(_trained_answers(estimators, splits, rows.text, say))
     return Comparison(scored, predictions, [*notes, f"Every model was scored on the same {len(scored):,} texts."])
 
-# %% ../nbs/toolkit/interface/05_comparing.ipynb #331368f9
+# %% ../nbs/toolkit/interface/05_comparing.ipynb #77bfa198
+def _check_options(seed: int, folds: int | None, split: Iterable[object] | None, has_test_file: bool) -> None:
+    check_seed(seed)
+    if folds is not None:
+        check_number("folds", folds, 2)
+    if has_test_file and (folds is not None or (split is not None and "test" in normalise_splits(split))):
+        raise InputError("A test file takes the place of folds and of rows marked test: use one or the other.")
+
+# %% ../nbs/toolkit/interface/05_comparing.ipynb #ae848c27
 def compare(
     texts: Iterable[object],
     labels: Iterable[object],
@@ -239,23 +250,17 @@ def compare(
     --------
     >>> compare(table["text"], table["label"], ["light", "svc"]).save("comparison")
     """
-    check_seed(seed)
-    if folds is not None:
-        check_number("folds", folds, 2)
+    _check_options(seed, folds, split, test is not None)
     if test is None:
         rows, notes = labelled_rows(texts, labels, label_map, split)
-    elif folds is None and (split is None or "test" not in normalise_splits(split)):
-        rows, notes = _with_test_file(texts, labels, label_map, test)
     else:
-        raise InputError("A test file takes the place of folds and of rows marked test: use one or the other.")
+        rows, notes = _with_test_file(texts, labels, label_map, test)
     rows, named = rows.assign(label=rows.key), _named_models(models)
     names = _usual_kinds(are_sentiments(rows.label), len(named), encoder) if kinds is None else _kind_names(kinds)
     estimators, fitted = _contenders(names, named, encoder, seed)
     keywords = _prepare(estimators, rows)
     if keywords:
-        notes.append(
-            "The classes differ in size, so light gave each the same total weight, as in train without --kind."
-        )
+        notes.append(_WEIGHTED_NOTE)
     splits, split_note = _splits(rows, folds, seed)
     with _on_cluster(scheduler):
         found = _compare_rows(rows, splits, estimators, fitted, say)

@@ -82,13 +82,19 @@ def parts_of(rows: _Rows) -> Iterator[_Rows]:
     "A list or a table in slices, of which there is at least one."
     return (rows[start : start + PART_ROWS] for start in range(0, max(len(rows), 1), PART_ROWS))
 
-# %% ../nbs/toolkit/interface/01_labelling.ipynb #628baec9
+# %% ../nbs/toolkit/interface/01_labelling.ipynb #f1b0ab48
 def _free_name(name: str, taken: pd.Index) -> str:
     "The name, or else the first of `name_2`, `name_3` and so on that is not taken."
     names = chain([name], (f"{name}_{number}" for number in count(2)))
     return next(one for one in names if one not in taken)
 
 
+def _say_renamed(added: dict[str, str], say: Callable[[str], None]) -> None:
+    for new, free in added.items():
+        if new != free:
+            say(f"The file has a column {new!r}, so the new one is {free!r}.")
+
+# %% ../nbs/toolkit/interface/01_labelling.ipynb #6fad3c61
 class _Tally:
     "Counts of the labels given so far, and of the texts that are not in Arabic script."
 
@@ -125,7 +131,15 @@ def _labelled_parts(
             bar.update(len(found))
             yield waiting.popleft(), found
 
-# %% ../nbs/toolkit/interface/01_labelling.ipynb #bb1b19cd
+# %% ../nbs/toolkit/interface/01_labelling.ipynb #ff811294
+def _announce_column(file: str | Path, blocks: Blocks, column: str | None, say: Callable[[str], None]) -> str:
+    "Find the column of texts, and say what was read."
+    with naming_source(file):
+        name = text_column(blocks.sample, column)
+    say("; ".join([f"Read {blocks.rows:,} rows: texts from {name!r}", *blocks.sample.attrs["notes"]]) + ".")
+    return name
+
+# %% ../nbs/toolkit/interface/01_labelling.ipynb #9a9fba9c
 def label_file(
     file: str | Path,
     output: str | Path | None,
@@ -143,15 +157,11 @@ def label_file(
     "Write each row of a file with its label. `say` is told what was read, and at the end what was found."
     check_output(output, file)
     blocks = read_blocks(file, sheet=sheet, header=header, encoding=encoding)
-    with naming_source(file):
-        name = text_column(blocks.sample, column)
-    say("; ".join([f"Read {blocks.rows:,} rows: texts from {name!r}", *blocks.sample.attrs["notes"]]) + ".")
+    name = _announce_column(file, blocks, column, say)
     label, tally = partial(label_part, fitted_model(model, classes), probabilities), _Tally()
     added = {new: _free_name(new, blocks.sample.columns) for new in label([])}
     check_fits(output, blocks.rows, blocks.sample.shape[1] + len(added))
-    for new, free in added.items():
-        if new != free:
-            say(f"The file has a column {new!r}, so the new one is {free!r}.")
+    _say_renamed(added, say)
 
     def tables() -> Iterator[pd.DataFrame]:
         for part, found in _labelled_parts(blocks, name, label, scheduler):

@@ -185,7 +185,7 @@ def _labelled_columns(
         )
     return names
 
-# %% ../../nbs/toolkit/data/11_columns.ipynb #99d26069
+# %% ../../nbs/toolkit/data/11_columns.ipynb #616b9364
 def read_labelled(
     path: str | Path,
     text_column: str | int | None = None,
@@ -196,10 +196,23 @@ def read_labelled(
     header: int | str | None = None,
     encoding: str | None = None,
 ) -> pd.DataFrame:
-    """Read a file's `text` and normalised `label` columns, and its `split` column, as typed, if it has one.
+    """Read the texts and labels of a file.
 
-    Each column is found unaided, or given by name or by its number from 1. The other parameters are `read_table`'s.
-    Rows that lack a text or a label are left out and counted in `attrs["skipped"]`; the others keep their index.
+    Parameters
+    ----------
+    path : any file or folder that `read_table` reads.
+    text_column, label_column : a column's name or its number from 1, if it cannot be found unaided.
+    split_column : the column that marks rows as train or test, if there is one and it cannot be found unaided.
+    sheet, header, encoding : as for `read_table`.
+
+    Returns
+    -------
+    A table of `text` and `label`, with one spelling for each label, and any `split` as it was typed. Rows that lack
+    a text or a label are left out and counted in `attrs["skipped"]`; the others keep their index.
+
+    Examples
+    --------
+    >>> read_labelled("reviews.xlsx", label_column="stars").label.value_counts()
     """
     table = read_table(path, sheet=sheet, header=header, encoding=encoding)
     with naming_source(path):

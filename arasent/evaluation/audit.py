@@ -191,10 +191,26 @@ def _emoji_finding(score: EmojiScore | None) -> str:
         f"{score.with_emoji:.1%} of them with an emoji"
     )
 
-# %% ../../nbs/6_beyond/04_audit.ipynb #f134a623
+# %% ../../nbs/6_beyond/04_audit.ipynb #be762915
+def _needs_a_look(rows: pd.DataFrame) -> pd.Series:
+    wanted = (rows["likelier_label"] != "") | rows["conflict"]
+    if "in_other" in rows:
+        wanted |= rows["in_other"].notna() | rows["near_other"].notna()
+    return wanted
+
+# %% ../../nbs/6_beyond/04_audit.ipynb #b706e2ca
 @dataclass(frozen=True, eq=False, repr=False)
 class Audit:
-    "What `audit` found. `findings` has a row for each row of the table, and `counts` sums it up."
+    """What `audit` found.
+
+    Attributes
+    ----------
+    findings : a row for each row of the table, with its `label_doubt` and the numbers of any rows that it repeats.
+    to_check : the findings that need a second look, most doubtful first.
+    counts, balance : the number of rows with each finding, and with each label.
+    emoji : the accuracy of a model that sees only emojis, or None if it could not be measured.
+    skipped : how many rows were left out for lack of a text or a label.
+    """
 
     findings: pd.DataFrame
     emoji: EmojiScore | None
@@ -214,23 +230,26 @@ class Audit:
     @property
     def to_check(self) -> pd.DataFrame:
         "The rows with a doubtful or conflicting label, or with a copy in the second table, most doubtful first."
-        rows = self.findings
-        wanted = (rows["likelier_label"] != "") | rows["conflict"]
-        if "in_other" in rows:
-            wanted |= rows["in_other"].notna() | rows["near_other"].notna()
-        return rows[wanted].sort_values("label_doubt", ascending=False, kind="stable")
+        return self.findings[_needs_a_look(self.findings)].sort_values("label_doubt", ascending=False, kind="stable")
 
     def __repr__(self) -> str:
-        lines = [
-            textwrap.fill(text, 110, initial_indent=f"{name:<20}", subsequent_indent=" " * 20)
-            for name, text in _report(self)
-        ]
-        return as_plain("\n".join(lines))
+        return _plain_report(_report(self))
 
     def _repr_html_(self) -> str:
-        cell = 'style="text-align:left;vertical-align:top"'
-        rows = [f"<tr><th {cell}>{name}</th><td {cell}>{as_html(text)}</td></tr>" for name, text in _report(self)]
-        return html_block(f"<table>{''.join(rows)}</table>", _doubtful_rows(self.findings))
+        return html_block(_html_report(_report(self)), _doubtful_rows(self.findings))
+
+# %% ../../nbs/6_beyond/04_audit.ipynb #9e33f75d
+def _plain_report(report: list[tuple[str, str]]) -> str:
+    lines = [
+        textwrap.fill(text, 110, initial_indent=f"{name:<20}", subsequent_indent=" " * 20) for name, text in report
+    ]
+    return as_plain("\n".join(lines))
+
+
+def _html_report(report: list[tuple[str, str]]) -> str:
+    cell = 'style="text-align:left;vertical-align:top"'
+    rows = [f"<tr><th {cell}>{name}</th><td {cell}>{as_html(text)}</td></tr>" for name, text in report]
+    return f"<table>{''.join(rows)}</table>"
 
 # %% ../../nbs/6_beyond/04_audit.ipynb #7f2a404e
 def _doubtful_rows(findings: pd.DataFrame) -> str:

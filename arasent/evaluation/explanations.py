@@ -19,17 +19,23 @@ from ..data.display import as_html, as_plain, html_block, inert, isolated
 from ..data.layout import ARABIC_LETTER
 from ..text.emojis import EMOJI
 
-# %% ../../nbs/6_beyond/02_explanations.ipynb #767438df
+# %% ../../nbs/6_beyond/02_explanations.ipynb #839b9b76
 @dataclass(frozen=True, eq=False)
 class Explanation:
-    "A prediction, and for each `token` of the text in order its `contribution` to the label's log-odds."
+    """What `explain` found.
+
+    Attributes
+    ----------
+    label, confidence : the predicted label, and its probability.
+    contributions : each `token` of the text in order, with its `contribution` to the label's log-odds.
+    """
 
     label: Label
     confidence: float
     contributions: pd.DataFrame
 
     def top(self, count: int = 10) -> pd.Series:
-        "The distinct tokens that matter most, with their total contributions."
+        "The `count` distinct tokens that matter most, with their total contributions."
         totals = self.contributions.groupby("token", sort=False).contribution.sum()
         return totals.sort_values(key=abs, ascending=False, kind="stable").head(count)
 

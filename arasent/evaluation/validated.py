@@ -134,12 +134,22 @@ class _Calibrated(TextInputMixin, ProbabilisticClassifier):
         self.held_out_labels_ = pd.Series(self.classes_[scores.argmax(axis=1)], scored.index)
         self.held_out_ = assess(as_pair(scored)[1], self.held_out_labels_.to_numpy())
 
-# %% ../../nbs/toolkit/evaluation/04_validated.ipynb #e54c3f7c
+# %% ../../nbs/toolkit/evaluation/04_validated.ipynb #8e950098
 class ValidatedClassifier(_Calibrated):
-    """Fits `estimator`, by default the light model. With `cross_validate`, a small file is scored on every fold.
+    """A classifier with calibrated probabilities and its own held-out scores, as `train` returns.
 
-    `held_out_` has its scores, `rows_` counts its texts, and `text_hashes_` identifies them. Until it is saved, it also
-    has `held_out_labels_`, its answer for each scored row by position, `class_sizes_` and the number of `folds_`.
+    Parameters
+    ----------
+    estimator : the estimator to fit; by default the light model.
+    seed : fixes the held-out rows.
+    cross_validate : whether a small file is scored on every fold.
+
+    Attributes
+    ----------
+    held_out_ : its scores on texts that it had not seen.
+    rows_, text_hashes_ : the number of its training texts, and a hash of each.
+    held_out_labels_, class_sizes_, folds_ : its answer for each scored row by position, the size of each class, and
+        the number of folds. These three are not saved.
     """
 
     def fit(

@@ -111,7 +111,7 @@ def _folder_for_check(profile: str, overrides: Mapping[str, object], out: Path |
         raise InputError("--check needs a profile that has a recorded run, no -p, and a folder other than that run's.")
     return folder
 
-# %% ../../nbs/toolkit/experiments/13_runner.ipynb #9b1e8ebe
+# %% ../../nbs/toolkit/experiments/13_runner.ipynb #7873fdd7
 def reproduce(
     profile: str | None = None,
     only: str | None = None,
@@ -120,11 +120,24 @@ def reproduce(
     check: bool = False,
     scheduler: str | None = None,
 ) -> Path:
-    """Run the sections that match `only` under a profile and `parameters`, and return the folder of results.
+    """Run the section notebooks of a profile.
 
-    `check` then compares them with the profile's recorded run. `scheduler` is the address of a Dask cluster.
+    Parameters
+    ----------
+    profile : `demo`, `quick`, `cpu`, `gpu` or `paper`. By default `demo`, or `cpu` with `check`.
+    only : run the sections whose names contain this, or `headlines` for those that the headline claims need.
+    parameters : settings to override, by name.
+    out : the folder of results; by default one in `outputs`.
+    check : whether to compare the results with the profile's recorded run.
+    scheduler : the address of a Dask scheduler to share the work with.
 
-    Example: `reproduce("gpu", only="headlines")`.
+    Returns
+    -------
+    The folder of results.
+
+    Examples
+    --------
+    >>> reproduce("gpu", only="headlines")
     """
     profile, parameters = profile or ("cpu" if check else "demo"), dict(parameters or {})
     address = parameters.pop("scheduler", scheduler)

@@ -56,16 +56,42 @@ def _contrast_features(texts: list[str], members: NDArray[np.bool_]) -> tuple[Wo
     blocks = [normalize(features[:, :boundary], copy=False), normalize(features[:, boundary:], copy=False)]
     return tfidf, sparse.hstack(blocks, format="csr")
 
-# %% ../../nbs/6_beyond/01b_adapted.ipynb #98727594
+# %% ../../nbs/6_beyond/01b_adapted.ipynb #264f52f0
+def _fit_correction(
+    features: sparse.csr_matrix, unexplained: NDArray[np.float64], labels: Labels, alpha: float
+) -> Ridge:
+    ridge = Ridge(alpha, solver="lsqr", tol=1e-2, copy_X=False)
+    return ridge.fit(features, unexplained, compute_sample_weight("balanced", labels))
+
+# %% ../../nbs/6_beyond/01b_adapted.ipynb #1762275c
 @dataclass(eq=False, repr=False)
-class AdaptedClassifier(TextInputMixin, ProbabilisticClassifier):
+class _OnBaseModel(TextInputMixin, ProbabilisticClassifier):
+    "A classifier that builds on a saved model, which `fit` loads as `base_`."
+
+    base: str | Path | None = None
+    trust: float = 0.4
+
+    def _base_scores(self, texts: list[str]) -> NDArray[np.float64]:
+        chances = np.maximum(self.base_.predict_proba(texts)[:, self.columns_], 1e-12)
+        return np.asarray(self.trust * chances / chances.sum(axis=1, keepdims=True))
+
+    def cache_key(self) -> str:
+        "The manifest holds a checksum of each of the base model's files."
+        manifest = Path(self.base or asset("bundled"), "arasent.json")
+        return file_digest(manifest) if manifest.is_file() else str(self.base)
+
+    def parameters_to_save(self) -> dict[str, None]:
+        "The base model is saved whole, so its folder is left out."
+        return {"base": None}
+
+# %% ../../nbs/6_beyond/01b_adapted.ipynb #8a1a7837
+@dataclass(eq=False, repr=False)
+class AdaptedClassifier(_OnBaseModel):
     """A sentiment model plus a linear correction. `base` is a saved model's folder; by default, the bundled one.
 
     `trust` weighs the base model's probabilities, and `alpha` is the penalty on the correction.
     """
 
-    base: str | Path | None = None
-    trust: float = 0.4
     alpha: float = 4.0
 
     def fit(self, X: Iterable[str], y: Labels) -> Self:
@@ -77,15 +103,10 @@ class AdaptedClassifier(TextInputMixin, ProbabilisticClassifier):
         self.columns_ = _base_columns(self.base_.classes_, self.classes_)
         members = np.array(labels)[:, None] == self.classes_
         self.tfidf_, features = _contrast_features(texts, members)
-        ridge = Ridge(self.alpha, solver="lsqr", tol=1e-2, copy_X=False)
-        ridge.fit(features, members - self._base_scores(texts), compute_sample_weight("balanced", labels))
+        ridge = _fit_correction(features, members - self._base_scores(texts), labels, self.alpha)
         self.weights_ = np.split(ridge.coef_.T.astype(np.float32, order="C"), [len(self.tfidf_.terms_[0])])
         self.intercept_ = ridge.intercept_
         return self
-
-    def _base_scores(self, texts: list[str]) -> NDArray[np.float64]:
-        chances = np.maximum(self.base_.predict_proba(texts)[:, self.columns_], 1e-12)
-        return np.asarray(self.trust * chances / chances.sum(axis=1, keepdims=True))
 
     def predict_proba(self, X: Iterable[str]) -> NDArray[np.float64]:
         check_is_fitted(self)
@@ -93,15 +114,6 @@ class AdaptedClassifier(TextInputMixin, ProbabilisticClassifier):
         sums = [grams @ self.weights_[0] + words @ self.weights_[1] for grams, words in self.tfidf_.pieces(texts)]
         scores = self._base_scores(texts) + np.vstack(sums) + self.intercept_
         return np.asarray(softmax(_SHARPNESS * scores, axis=1))
-
-    def cache_key(self) -> str:
-        "The manifest holds a checksum of each of the base model's files."
-        manifest = Path(self.base or asset("bundled"), "arasent.json")
-        return file_digest(manifest) if manifest.is_file() else str(self.base)
-
-    def parameters_to_save(self) -> dict[str, None]:
-        "The base model is saved whole, so its folder is left out."
-        return {"base": None}
 
 # %% ../../nbs/6_beyond/01b_adapted.ipynb #d2c54a59
 _SHARPNESS = 4.0

@@ -47,7 +47,7 @@ CLASSIFIERS = {
     "bernoulli_nb": Classifier("Bernoulli NB", lambda seed: BernoulliNB()),
 }
 
-# %% ../../nbs/1_siarasent/06_classifiers.ipynb #ad0acdf5
+# %% ../../nbs/1_siarasent/06_classifiers.ipynb #34a0bef7
 _ALL_CLASSIFIERS = CLASSIFIERS | {
     "logistic": Classifier("Logistic Regression", lambda seed: LogisticRegression(max_iter=1000)),
     "gaussian_nb": Classifier("Gaussian NB", lambda seed: GaussianNB()),
@@ -57,9 +57,19 @@ _ALL_CLASSIFIERS = CLASSIFIERS | {
 def make_classifier(name: str, seed: int = 0) -> BaseEstimator:
     """Make an unfitted classifier of feature matrices.
 
-    `name` is a key of `CLASSIFIERS`, `logistic` or `gaussian_nb`. `seed` fixes any random choices.
+    Parameters
+    ----------
+    name : one of the paper's eight (`svc`, `linear_svc`, `sgd`, `decision_tree`, `random_forest`, `knn`,
+        `multinomial_nb` and `bernoulli_nb`), or `logistic` or `gaussian_nb`.
+    seed : fixes any random choices.
 
-    Example: `make_classifier("svc").fit(matrix, labels)`.
+    Returns
+    -------
+    A scikit-learn classifier. It takes a matrix with a row for each text; `make_model` gives one that takes texts.
+
+    Examples
+    --------
+    >>> make_classifier("svc").fit(matrix, labels).predict(new_matrix)
     """
     if name not in _ALL_CLASSIFIERS:
         raise InputError(f"Unknown classifier {name!r}: choose from {', '.join(_ALL_CLASSIFIERS)}.")

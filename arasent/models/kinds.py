@@ -107,14 +107,15 @@ KINDS = tuple(_KINDS)
 ENCODER_KINDS = tuple(name for name, kind in _KINDS.items() if kind.default_encoder)
 QUICK_KINDS = ("adapted", "light", *CLASSIFIERS)  # on a small file, each trains in a second or two
 
-# %% ../../nbs/toolkit/models/08_kinds.ipynb #ec3e5db1
+# %% ../../nbs/toolkit/models/08_kinds.ipynb #ccb3b902
 def make_model(kind: str = "light", encoder: str | None = None, seed: int = 0) -> BaseEstimator:
     """Make an unfitted estimator from raw texts to labels.
 
     Parameters
     ----------
-    kind : one of `KINDS`.
-    encoder : for one of `ENCODER_KINDS`, a name on the Hugging Face hub or a folder; by default the kind's own.
+    kind : a kind of model, such as `light`, `svc` or `best`. `KINDS` lists them all.
+    encoder : for the kinds that have one (`ENCODER_KINDS`), a name on the Hugging Face hub or a folder; by default
+        the kind's own.
     seed : fixes every random choice.
 
     Returns

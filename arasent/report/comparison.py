@@ -93,12 +93,19 @@ def _overview(answers: Answers) -> tuple[pd.DataFrame, str]:
     )
     return table.fillna(""), f"The highest macro-F1 is that of {isolated(best)}. {verdict}"
 
-# %% ../../nbs/toolkit/report/17_comparison.ipynb #36b95b93
+# %% ../../nbs/toolkit/report/17_comparison.ipynb #de459c0c
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison(Answers):
-    """What `compare` found: `scores`, `tests`, `errors`, and `notes` on what was decided for the user.
+    """What `compare` found.
 
-    `keywords` holds, by kind, what to pass to `train` for the very model that was scored.
+    Attributes
+    ----------
+    scores : each model's macro-F1 and accuracy, best first.
+    tests : a paired test for each pair of models, corrected for their number.
+    errors : the misclassified rows.
+    tables : those scores and tests, and the `folds`, `classes` and `confusion` tables, by name.
+    notes : sentences on everything that was decided for you.
+    keywords : by kind, what to pass to `train` for the very model that was scored.
     """
 
     notes: list[str]

@@ -59,13 +59,18 @@ def check_model_folder(folder: str | Path) -> Path:
         raise InputError(f"Cannot write {folder}: {parent} is not a writable folder.")
     return folder
 
-# %% ../../nbs/toolkit/saving/03_folders.ipynb #c75f8549
+# %% ../../nbs/toolkit/saving/03_folders.ipynb #8dc2c4fe
 def save_model(model: BaseEstimator, folder: str | Path) -> None:
     """Save a fitted classifier as JSON and safetensors, without pickle.
 
-    `model` is what `train` returned. `folder` must be new, empty, or an earlier saved model, which is replaced.
+    Parameters
+    ----------
+    model : a fitted classifier, such as `train` returns.
+    folder : a new or empty folder, or that of an earlier saved model, which is replaced.
 
-    Example: `save_model(model, "my-model")`.
+    Examples
+    --------
+    >>> save_model(train(texts, labels), "my-model")
     """
     if not hasattr(model, "classes_"):
         raise InputError(
@@ -99,14 +104,22 @@ def _load_saved(folder: Path) -> BaseEstimator:
             f"The model in {folder} has an unreadable part ({error!r:.80}): upgrade arasent, or retrain."
         ) from error
 
-# %% ../../nbs/toolkit/saving/03_folders.ipynb #45e922dd
+# %% ../../nbs/toolkit/saving/03_folders.ipynb #35d19638
 def load_model(folder: str | Path) -> BaseEstimator:
     """Load a fitted classifier of raw texts. Loading runs no code from the model's files.
 
-    `folder` is one that `save_model` wrote, a transformers text classifier's folder, or `owner/name` on the Hugging
-    Face hub. A damaged folder raises `InputError`.
+    Parameters
+    ----------
+    folder : one that `save_model` wrote, a transformers text classifier's folder, or `owner/name` on the Hugging
+        Face hub. A damaged folder raises `InputError`.
 
-    Example: `load_model("my-model").predict(texts)`.
+    Returns
+    -------
+    A fitted classifier, with `classes_` and `predict`.
+
+    Examples
+    --------
+    >>> load_model("my-model").predict(["الخدمة ممتازة"])
     """
     path = Path(folder).expanduser()
     recover(path)
