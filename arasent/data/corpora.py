@@ -75,7 +75,7 @@ def _astd_two_class() -> pd.DataFrame:
     table = load_corpus("astd")
     return table[table.label.isin(["positive", "negative"])]
 
-# %% ../../nbs/toolkit/data/21_corpora.ipynb #5a83ac25
+# %% ../../nbs/toolkit/data/21_corpora.ipynb #31111d48
 def _sample() -> pd.DataFrame:
     raw = read_unquoted(asset("sample.tsv"))
     return corpus_table(raw.text, raw.label).assign(sarcastic=raw.sarcastic == "true", dialect=raw.variety)
@@ -96,7 +96,11 @@ def _long_sample() -> pd.DataFrame:
 def _written() -> pd.DataFrame:
     return pd.concat([read_unquoted(asset("written_texts.tsv")), _sample()], join="inner")
 
-# %% ../../nbs/toolkit/data/21_corpora.ipynb #62359afa
+
+def _written_pairs() -> pd.DataFrame:
+    return read_unquoted(asset("written_pairs.tsv"))[["text", "label", "kind", "pair"]]
+
+# %% ../../nbs/toolkit/data/21_corpora.ipynb #77372017
 DERIVED: dict[str, Callable[[], pd.DataFrame]] = {
     "reviews-three-class": _reviews_three_class,
     "astd-two-class": _astd_two_class,
@@ -106,8 +110,9 @@ DERIVED: dict[str, Callable[[], pd.DataFrame]] = {
     "sample-skewed": _skewed_sample,
     "sample-long": _long_sample,
     "written": _written,
+    "written-pairs": _written_pairs,
 }
-SAMPLES = ("sample", "sample-skewed", "sample-long", "written")
+SAMPLES = ("sample", "sample-skewed", "sample-long", "written", "written-pairs")
 CORPORA = (*LOADERS, *DERIVED)
 
 # %% ../../nbs/toolkit/data/21_corpora.ipynb #24e8affc

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['tuned_network', 'ngram_member', 'fuse_probabilities', 'BestClassifier']
 
-# %% ../../../nbs/6_beyond/08_best.ipynb #0121aeb3
+# %% ../../../nbs/6_beyond/08_best.ipynb #c2103b2a
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -27,10 +27,10 @@ from ...data.texts import TextInputMixin, as_texts
 from ...features.polarity import OWN_LEXICONS, LexiconCounts
 from ..base import ProbabilisticClassifier, find_classes, labelled
 from .fine_tuned import FineTunedClassifier
-from .warm_start import OPEN_CORPORA, decaying_network, warm_encoder
+from .warm_start import decaying_network, warm_encoder
 from ..light import WordCharTfidf
 from ...neural.encoders import MINILM, encoder_key
-from ...text.unlabelled import open_rows
+from ...text.pool import POOL_CORPORA, labelled_pool, pool_sample
 
 # %% ../../../nbs/6_beyond/08_best.ipynb #07f29dfd
 def tuned_network(
@@ -60,17 +60,17 @@ def fuse_probabilities(
     logarithms = (1 - ngram_weight) * np.log(network + 1e-9) + ngram_weight * np.log(ngrams + 1e-9)
     return np.asarray(softmax(logarithms + np.log(class_weights), axis=1))
 
-# %% ../../../nbs/6_beyond/08_best.ipynb #1287ca55
+# %% ../../../nbs/6_beyond/08_best.ipynb #75a3ed17
 @dataclass(eq=False, repr=False)
 class BestClassifier(TextInputMixin, ProbabilisticClassifier):
-    """The `pretrained` encoder, trained on `corpora` and then on the texts, fused with n-grams and `lexicons`.
+    """The `pretrained` encoder, trained on `warm_rows` of `corpora`, then on the texts, and fused with n-grams.
 
     Nothing like a `held_out` text is taken from the corpora. `epochs=None` is 1 for over 8,000 texts, and otherwise 3.
     `runs` networks have their weights averaged. `neutral_weight` below 1 makes a neutral answer rarer.
     """
 
     pretrained: str | Path = MINILM
-    corpora: Sequence[str] = OPEN_CORPORA
+    corpora: Sequence[str] = POOL_CORPORA
     held_out: Sequence[str] = ()
     lexicons: Sequence[str] = OWN_LEXICONS
     epochs: int | None = None
@@ -79,6 +79,7 @@ class BestClassifier(TextInputMixin, ProbabilisticClassifier):
     neutral_weight: float = 1.0
     seed: int = 0
     device: str = "auto"
+    warm_rows: int | None = 24_000
 
     def fit(self, X: Iterable[str], y: Labels) -> Self:
         require("torch", "neural")  # before anything is downloaded
@@ -91,7 +92,8 @@ class BestClassifier(TextInputMixin, ProbabilisticClassifier):
         names = self.names_[np.searchsorted(self.classes_, labels)].tolist()
         encoder = self.pretrained
         if self.corpora:
-            encoder = warm_encoder(self.pretrained, open_rows(self.corpora, self.held_out))
+            pool = labelled_pool(self.corpora, self.held_out)
+            encoder = warm_encoder(self.pretrained, pool_sample(pool, self.warm_rows))
         epochs = self.epochs
         if epochs is None:
             epochs = 1 if len(texts) > 8000 else 3
