@@ -23,7 +23,7 @@ extras = {
     "vectors": ["gensim>=4.4"],
     "endpoints": ["openai>=2"],
     "cluster": ["dask[distributed]"],
-    "leaderboard": ["fasttext"],  # compiled on installation where there is no wheel
+    "leaderboard": ["fasttext", "accelerate"],  # fastText is compiled on installation where there is no wheel
     "lexicons": ["vaderSentiment"],
     "morphology": ["farahidi"],  # GPL
     "farasa": ["farasapy"],

@@ -13,7 +13,7 @@ from sklearn.pipeline import make_pipeline
 import arasent
 from arasent import InputError
 from arasent.features.polarity import negated
-from arasent.models.bundled.student import StudentClassifier
+from arasent.models.bundled.student import RecurrentClassifier
 from arasent.models.encoder import best
 from arasent.models.encoder.compact import CompactClassifier
 from arasent.models.encoder.fine_tuned import FineTunedClassifier
@@ -69,9 +69,9 @@ def test_negation_ends_with_its_text_and_at_punctuation():
 
 def test_the_student_learns_from_probabilities_and_refuses_other_labels(sample):
     soft = pd.get_dummies(sample.label).to_numpy() * 0.7 + 0.1
-    assert StudentClassifier().fit(sample.text, soft).score(sample.text, sample.label) > 0.75
+    assert RecurrentClassifier(buckets=2**12, epochs=15).fit(sample.text, soft).score(sample.text, sample.label) > 0.75
     with pytest.raises(InputError, match="negative, neutral and positive"):
-        StudentClassifier().fit(sample.text, sample.dialect)
+        RecurrentClassifier(buckets=2**12, epochs=15).fit(sample.text, sample.dialect)
 
 
 def test_fasttext_learns_and_takes_no_text_for_a_label(sample):

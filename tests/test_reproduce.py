@@ -167,9 +167,10 @@ def test_the_leaderboard_has_every_model_on_every_corpus():
     board = pd.read_csv(recorded_dir() / "leaderboard.csv")
     assert list(board) == ["model", "corpus", "metric", "score", "ci_low", "ci_high", "texts_per_second"]
     study = beyond.Study("6_beyond/14_leaderboard", {"profile": "cpu"})
-    titles = [study.contender_title(name) for name in beyond.CONTENDERS]
-    assert "ARABERT4TWC (stand-in)" in titles and "SiAraSent SVC" in titles
-    expected = product([*titles, "bundled"], study.settings.leaderboard)
+    titles = {study.contender_title(name) for name in beyond.PAPER_KINDS}
+    assert {"ARABERT4TWC (stand-in)", "SiAraSent SVC"} < titles
+    assert titles | {"best", "bundled", "light", "n-grams + LinearSVC", "fastText"} <= set(board.model)
+    expected = product(set(board.model), study.settings.leaderboard)
     assert sorted(zip(board.model, board.corpus, strict=True)) == sorted(expected)
     assert board.eval("ci_low < score < ci_high and texts_per_second > 0").all()
 

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['METRICS', 'DRAWS', 'Score', 'share', 'largest_class', 'Outcomes', 'count_outcomes', 'confusion', 'from_counts',
-           'bootstrap', 'with_interval', 'bootstrap_score', 'score', 'class_report']
+           'bootstrap', 'with_interval', 'bootstrap_score', 'counted_classes', 'score', 'class_report']
 
 # %% ../../nbs/toolkit/evaluation/02_metrics.ipynb #3c585df4
 from collections.abc import Callable
@@ -124,16 +124,20 @@ def bootstrap_score(counts: np.ndarray, statistic: Callable[[np.ndarray], np.nda
     resampled = [statistic(bootstrap(counts, size, generator)) for size in sizes]
     return with_interval(statistic(counts[None])[0], np.concatenate(resampled))
 
-# %% ../../nbs/toolkit/evaluation/02_metrics.ipynb #6ee0ac2b
+# %% ../../nbs/toolkit/evaluation/02_metrics.ipynb #c323f00d
+def counted_classes(labels: np.ndarray, truth: np.ndarray, label: object) -> np.ndarray:
+    "A mask of the `labels` that a mean is over: `label`, a list of them, or for None all whose codes are in `truth`."
+    if label is None:
+        return np.isin(np.arange(len(labels)), truth)
+    return np.asarray(pd.Index(labels).isin(label if isinstance(label, list) else [label]))
+
+
 def score(truth: ArrayLike, predicted: ArrayLike, metric: str = "accuracy", label: object = None) -> Score:
     "Accuracy, or the precision, recall or f1 of a label or a list of labels, or else their mean over all classes."
     if metric in ("accuracy", "micro-f1"):
         return share(np.asarray(truth, object) == np.asarray(predicted, object))
     labels, codes, counts = count_outcomes(truth, predicted)
-    if label is None:
-        chosen = np.isin(np.arange(len(labels)), codes[0])
-    else:
-        chosen = pd.Index(labels).isin(label if isinstance(label, list) else [label])
+    chosen = counted_classes(labels, codes[0], label)
     return bootstrap_score(counts, lambda rows: from_counts(rows, codes[0], codes[1], metric, chosen))
 
 

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['PERMUTATIONS', 'permutation_p', 'holm', 'paired_tests']
 
-# %% ../../nbs/toolkit/evaluation/06_paired_tests.ipynb #abdad6f7
+# %% ../../nbs/toolkit/evaluation/06_paired_tests.ipynb #dfb78a3d
 from collections.abc import Mapping
 from itertools import combinations
 
@@ -13,18 +13,18 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from .metrics import count_outcomes, from_counts
+from .metrics import count_outcomes, counted_classes, from_counts
 from .results import Result
 from .significance import gain
 
-# %% ../../nbs/toolkit/evaluation/06_paired_tests.ipynb #de804264
+# %% ../../nbs/toolkit/evaluation/06_paired_tests.ipynb #b642a00e
 PERMUTATIONS, _BATCH = 10_000, 500
 
 
-def permutation_p(first: Result, second: Result, metric: str = "f1") -> float:
+def permutation_p(first: Result, second: Result, metric: str = "f1", label: object = None) -> float:
     "The two-sided p-value of the difference in `metric`, which is `accuracy` or one that `from_counts` takes."
     labels, (truth, one, other), counts = count_outcomes(first.truth, first.predicted, second.predicted)
-    present = np.isin(np.arange(len(labels)), truth)
+    present = counted_classes(labels, truth, label)
 
     def gaps(swapped: np.ndarray) -> np.ndarray:
         rows, twice = np.hstack([counts - swapped, swapped]), np.tile(truth, 2)
@@ -49,13 +49,13 @@ def holm(p_values: ArrayLike) -> np.ndarray:
     corrected[order] = np.maximum.accumulate(values[order] * np.arange(len(values), 0, -1))
     return np.asarray(np.minimum(corrected, 1))
 
-# %% ../../nbs/toolkit/evaluation/06_paired_tests.ipynb #4873e35c
-def paired_tests(results: Mapping[str, Result], metric: str = "f1") -> pd.DataFrame:
+# %% ../../nbs/toolkit/evaluation/06_paired_tests.ipynb #14c55f1c
+def paired_tests(results: Mapping[str, Result], metric: str = "f1", label: object = None) -> pd.DataFrame:
     "For each pair of results on the same rows: the first one's `lead` in points, `p`, and `p (Holm)`."
     rows = []
     for first, second in combinations(results, 2):
         pair = results[second], results[first]
-        rows.append((first, second, gain(*pair, metric), permutation_p(*pair, metric)))
+        rows.append((first, second, gain(*pair, metric, label), permutation_p(*pair, metric, label)))
     table = pd.DataFrame(rows, columns=["first", "second", "lead", "p"]).set_index(["first", "second"])
     table["p (Holm)"] = holm(table.p)
     return table.assign(significant=table["p (Holm)"] < 0.05)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['SMALLEST_P', 'mcnemar', 'gain', 'compare_pairs']
 
-# %% ../../nbs/1_siarasent/20_significance.ipynb #babd491f
+# %% ../../nbs/1_siarasent/20_significance.ipynb #6e6b83f1
 from collections.abc import Mapping
 from itertools import combinations
 
@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from ..core.errors import InputError, require
-from .metrics import Score, bootstrap_score, count_outcomes, from_counts
+from .metrics import Score, bootstrap_score, count_outcomes, counted_classes, from_counts
 from .results import Result
 
 # %% ../../nbs/1_siarasent/20_significance.ipynb #92e9a5e7
@@ -35,16 +35,16 @@ def mcnemar(first: Result, second: Result) -> tuple[float, float]:
     test = require("statsmodels.stats.contingency_tables", "notebooks").mcnemar
     return float(test(counts, exact=False).statistic), max(float(test(counts, exact=True).pvalue), SMALLEST_P)
 
-# %% ../../nbs/1_siarasent/20_significance.ipynb #80870232
-def gain(first: Result, second: Result, metric: str = "accuracy") -> Score:
-    "The second model's score minus the first's, in points, with a paired bootstrap interval."
+# %% ../../nbs/1_siarasent/20_significance.ipynb #f96ffa6f
+def gain(first: Result, second: Result, metric: str = "accuracy", label: object = None) -> Score:
+    "The second model's score minus the first's, in points, with a paired bootstrap interval. `label` is as in `score`."
     _check_paired(first, second)
     if metric in ("accuracy", "micro-f1"):
         # The outcomes are: both wrong, only the second right, only the first right, both right.
         counts = np.bincount(2 * first.correct + second.correct, minlength=4)
         return bootstrap_score(counts, lambda rows: 100 * (rows[:, 1] - rows[:, 2]) / counts.sum())
     labels, (truth, before, after), counts = count_outcomes(first.truth, first.predicted, second.predicted)
-    present = np.isin(np.arange(len(labels)), truth)
+    present = counted_classes(labels, truth, label)
 
     def difference(rows: np.ndarray) -> np.ndarray:
         earlier = from_counts(rows, truth, before, metric, present)

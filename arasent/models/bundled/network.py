@@ -100,7 +100,7 @@ def _learn(network: SubwordLstm, words: Words, targets: Targets, epochs: int, se
             optimiser.zero_grad()
             schedule.step()
 
-# %% ../../../nbs/6_beyond/10c_network.ipynb #615877ee
+# %% ../../../nbs/6_beyond/10c_network.ipynb #e97f09d9
 def trained_network(
     words: Words, targets: Targets, sizes: tuple[int, int, int], dropout: float, epochs: int, seed: int
 ) -> SubwordLstm:
@@ -108,4 +108,5 @@ def trained_network(
     with seeded(seed, choose_device("cpu")), torch.sparse.check_sparse_tensor_invariants(False):
         network = SubwordLstm(*sizes, dropout)
         _learn(network, words, targets, epochs, seed)
-    return network.eval()
+    network.eval()
+    return network

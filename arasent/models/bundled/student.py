@@ -6,12 +6,13 @@
 __all__ = ['Floats', 'Weights', 'SENTIMENTS', 'plain_weights', 'token_vectors', 'lstm_step', 'network_logits',
            'RecurrentSettings', 'RecurrentClassifier']
 
-# %% ../../../nbs/6_beyond/10e_student.ipynb #0da9461f
+# %% ../../../nbs/6_beyond/10e_student.ipynb #30320d90
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 from scipy.special import softmax
@@ -46,23 +47,22 @@ def plain_weights(state: Weights) -> dict[str, np.ndarray]:
         "bias": state["head.bias"],
     }
 
-# %% ../../../nbs/6_beyond/10e_student.ipynb #12cc11d4
+# %% ../../../nbs/6_beyond/10e_student.ipynb #96cdd83c
 def token_vectors(tokens: Sequence[str], weights: Weights) -> Floats:
     "The vector of each token. Of the table, only the rows that are used are widened to 32 bits."
     subwords = subword_matrix(tokens, len(weights["table"]))
-    used = np.flatnonzero(np.bincount(subwords.indices))
-    places = np.zeros(len(weights["table"]), np.int32)
-    places[used] = np.arange(len(used))
-    narrow = sparse.csr_matrix((subwords.data, places[subwords.indices], subwords.indptr), (len(tokens), len(used)))
+    columns, used = pd.factorize(subwords.indices)
+    narrow = sparse.csr_matrix((subwords.data, columns, subwords.indptr), (len(tokens), len(used)))
     rows = weights["table"][used] * weights["scales"][used, None].astype(np.float32)
     return np.asarray(narrow @ rows)
 
-# %% ../../../nbs/6_beyond/10e_student.ipynb #67ca18b1
+# %% ../../../nbs/6_beyond/10e_student.ipynb #f570543d
 def lstm_step(inputs: Floats, memory: Floats, gates: Floats) -> Floats:
     "The next state of each text, given its row of `[x; h; 1]`. `memory` is updated in place."
-    values = np.tanh(inputs @ gates)  # 4, texts, hidden
+    values = inputs @ gates  # 4, texts, hidden
+    np.tanh(values, out=values)
     values[:3] += 1
-    values[:3] /= 2
+    values[:3] *= 0.5
     entry, forget, output, candidate = values
     memory *= forget
     memory += entry * candidate
