@@ -40,12 +40,13 @@ def _class_labels(rows: pd.DataFrame) -> list[object]:
         return [spelling[key] for key in rows.key]
     return list(rows.key)  # scikit-learn takes neither fractions nor mixed types as classes
 
-# %% ../nbs/toolkit/interface/04_training.ipynb #88010ea9
+# %% ../nbs/toolkit/interface/04_training.ipynb #590c6ecc
 def _bundled_learnt(rows: pd.DataFrame) -> bool:
     "Whether the bundled model learnt over 1% of the texts that would test a new model, as in a public corpus."
     tested = rows[rows.split == "test"] if (rows.split == "test").any() else rows
-    tested = tested.sample(min(len(tested), 2000), random_state=0)
-    return bool(was_trained_on(fitted_model(None), tested.text).mean() > 0.01)
+    texts = tested.text.sample(min(len(tested), 2000), random_state=0)
+    is_long = texts.str.split().str.len() >= 6  # anyone's reviews may share "excellent service" with a corpus
+    return bool((was_trained_on(fitted_model(None), texts) & is_long).mean() > 0.01)
 
 # %% ../nbs/toolkit/interface/04_training.ipynb #6cb99fdb
 def _is_skewed(keys: pd.Series) -> bool:

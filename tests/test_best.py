@@ -12,6 +12,8 @@ from sklearn.pipeline import make_pipeline
 
 import arasent
 from arasent import InputError
+from arasent.evaluation.paired_tests import paired_tests
+from arasent.evaluation.results import Result
 from arasent.features.polarity import negated
 from arasent.models.bundled.student import RecurrentClassifier
 from arasent.models.encoder import best
@@ -19,7 +21,8 @@ from arasent.models.encoder.compact import CompactClassifier
 from arasent.models.encoder.fine_tuned import FineTunedClassifier
 from arasent.models.encoder.warm_start import warm_encoder
 from arasent.models.light import WordCharTfidf, light_model
-from arasent.models.stock import FastTextClassifier
+from arasent.models.offsets import OffsetClassifier
+from arasent.models.stock import FastTextClassifier, TrainerClassifier
 from arasent.neural.encoders import MINILM, load_pretrained
 from arasent.neural.inference import class_probabilities
 from arasent.neural.text_reader import load_reader
@@ -78,6 +81,23 @@ def test_fasttext_learns_and_takes_no_text_for_a_label(sample):
     pytest.importorskip("fasttext")
     model = FastTextClassifier().fit("__label__x \x019 " + sample.text, sample.label)
     assert model.score(sample.text, sample.label) > 0.6
+    assert (model.classes_[model.predict_proba(sample.text).argmax(axis=1)] == model.predict(sample.text)).all()
+
+
+def test_the_stock_trainer_trains_the_encoder_and_its_answers_can_be_tuned(sample, tiny_encoder):
+    rows = sample[::4]
+    tuned = OffsetClassifier(TrainerClassifier(tiny_encoder, epochs=1))
+    tuned.fit(rows.text, rows.label, validation=(rows.text, rows.label))
+    before = load_pretrained("AutoModel", tiny_encoder).get_input_embeddings().weight
+    assert not tuned.model_.model_.get_input_embeddings().weight.equal(before)
+    assert tuned.score(rows.text, rows.label) >= tuned.model_.score(rows.text, rows.label)
+
+
+def test_a_paired_test_can_leave_a_class_out():
+    truth = np.repeat(["negative", "neutral", "positive"], 30)
+    never_neutral = Result(truth, np.where(truth == "neutral", "positive", truth))
+    tests = paired_tests({"right": Result(truth, truth), "wrong": never_neutral}, "f1", ["negative", "positive"])
+    assert tests.lead.iloc[0].value == pytest.approx(100 - (100 + 200 / 3) / 2)
 
 
 def test_best_takes_none_of_a_users_texts_from_the_open_corpora(sample, tiny_encoder, monkeypatch):

@@ -128,7 +128,7 @@ _FEATURES = {
     "lexicon-counts": Part("arasent.features.polarity.LexiconCounts", "terms_ polarities_"),
 }
 
-# %% ../../nbs/toolkit/saving/01_parts.ipynb #4106cba6
+# %% ../../nbs/toolkit/saving/01_parts.ipynb #0945e43d
 _CLASSIFIERS = {
     "validated": Part(
         "arasent.evaluation.validated.ValidatedClassifier",
@@ -137,9 +137,14 @@ _CLASSIFIERS = {
     ),
     "light": Part("arasent.models.light.LightClassifier", "classes_ tfidf_ weights_ intercept_"),
     "adapted": Part("arasent.models.adapted.AdaptedClassifier", "classes_ base_ columns_ tfidf_ weights_ intercept_"),
-    "student": Part("arasent.models.bundled.student.StudentClassifier", "classes_ weights_ biases_ coef_ intercept_"),
     "softmax-light": Part("arasent.models.margins.SoftmaxLight", "classes_ tfidf_ weights_ intercept_"),
     "softmax-pipeline": Part("arasent.models.margins.SoftmaxPipeline", adapter=StepsAdapter("steps")),
+    "student": Part(
+        "arasent.models.bundled.linear_student.LinearStudent", "classes_ weights_ biases_ coef_ intercept_"
+    ),
+    "recurrent": Part(
+        "arasent.models.bundled.student.RecurrentClassifier", "classes_ ignored_ weights_ calibration_ text_hashes_"
+    ),
     "kernel-svc": Part(
         "arasent.models.solvers.kernel_svm.KernelSVC",
         "classes_ n_features_in_ support_vectors_ weights_ intercept_ gamma_",
