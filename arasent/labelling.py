@@ -28,15 +28,13 @@ from .data.writing import check_fits, check_output, write_table
 from .models.restricted import RestrictedClassifier
 from .saving.folders import load_model
 
-# %% ../nbs/toolkit/interface/01_labelling.ipynb #423d88c7
+# %% ../nbs/toolkit/interface/01_labelling.ipynb #37a240c9
 Model: TypeAlias = BaseEstimator | str | Path | None
 
 
 @cache
 def _bundled() -> BaseEstimator:
-    model = load_model(asset("bundled"))
-    model.text_hashes_ = np.load(asset("bundled_texts.npy"))  # the corpus texts whose labels it learnt
-    return model
+    return load_model(asset("bundled"))
 
 
 def fitted_model(model: Model, classes: str | Iterable[object] | None = None) -> BaseEstimator:

@@ -6,7 +6,7 @@
 __all__ = ['Answers', 'smoothed', 'lesson_table', 'corpus_lessons', 'teacher_lessons', 'clause_entries', 'written_lessons',
            'calibrate', 'distil']
 
-# %% ../../../nbs/6_beyond/11_distillation.ipynb #78fd022e
+# %% ../../../nbs/6_beyond/11_distillation.ipynb #6567f18d
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -14,11 +14,10 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy.optimize import minimize
 from scipy.special import log_softmax
-from sklearn.utils.class_weight import compute_sample_weight
 
 from ...core.folders import asset
 from ...data.corpus_files import read_unquoted
-from .student import SENTIMENTS, RecurrentClassifier
+from .student import SENTIMENTS, RecurrentClassifier, calibrated
 from .teacher import common_words, short_sentences
 from .templates import LABELS, composed_sentences, written_vocabulary
 from ...text.pool import row_weights
@@ -37,14 +36,15 @@ def lesson_table(texts: Sequence[str], targets: ArrayLike, weight: ArrayLike, th
     table = pd.DataFrame(np.reshape(targets, (-1, 3)), columns=SENTIMENTS)
     return table.assign(text=list(texts), weight=np.asarray(weight), three_way=np.asarray(three_way))
 
-# %% ../../../nbs/6_beyond/11_distillation.ipynb #beaed21d
+# %% ../../../nbs/6_beyond/11_distillation.ipynb #8315ab0d
 def corpus_lessons(pool: pd.DataFrame, teacher: Answers) -> pd.DataFrame:
     "The lessons of the pool's labelled rows."
-    rows = pool[pool.label != "mixed"]
+    rows, mixed = pool[pool.label != "mixed"], pool[pool.label == "mixed"]
     targets, is_short = smoothed(rows.label), (rows.text.str.split().str.len() <= 30).to_numpy()
-    targets[is_short] = (targets[is_short] + teacher(rows.text[is_short].tolist())) / 2
+    targets[is_short] = (2 * targets[is_short] + teacher(rows.text[is_short].tolist())) / 3
     neutral_share = (rows.label == "neutral").groupby(rows.source).transform("mean")
-    return lesson_table(rows.text, targets, row_weights(rows), np.where(neutral_share > 0.1, 1, 0.3))
+    clear = lesson_table(rows.text, targets, row_weights(rows), np.where(neutral_share > 0.1, 1, 0.3))
+    return pd.concat([clear, lesson_table(mixed.text, np.tile([0.2, 0.6, 0.2], (len(mixed), 1)), 1)])
 
 # %% ../../../nbs/6_beyond/11_distillation.ipynb #703303e7
 def teacher_lessons(texts: list[str], unlabelled: list[str], teacher: Answers, limit: int) -> dict[str, pd.DataFrame]:
@@ -72,7 +72,7 @@ def clause_entries(pool: pd.DataFrame, pairs: pd.DataFrame) -> pd.DataFrame:
     complaints = entries[entries.polarity == -1].sample(frac=0.4, random_state=0)
     return pd.concat([entries, complaints.assign(kind="complaint")])
 
-# %% ../../../nbs/6_beyond/11_distillation.ipynb #c08cf7cc
+# %% ../../../nbs/6_beyond/11_distillation.ipynb #a48eee64
 def written_lessons(pool: pd.DataFrame, pairs: pd.DataFrame, limit: int | None) -> dict[str, pd.DataFrame]:
     "Our model-written texts, each three times over, and at most `limit` sentences from the templates."
     written = pd.concat([pairs, read_unquoted(asset("written_lessons.tsv"))])
@@ -80,19 +80,19 @@ def written_lessons(pool: pd.DataFrame, pairs: pd.DataFrame, limit: int | None) 
     composed = composed_sentences(pd.concat([written_vocabulary(), clause_entries(pool, pairs)]))
     composed = composed.sample(frac=1, random_state=0)[:limit]
     return {
-        "model-written texts": lesson_table(repeated.text, smoothed(repeated.label), 1),
+        "model-written texts": lesson_table(repeated.text, smoothed(repeated.label), 1.5),
         "sentences from templates": lesson_table(composed.text, smoothed(composed.label), 0.4),
     }
 
-# %% ../../../nbs/6_beyond/11_distillation.ipynb #b5dd17f6
+# %% ../../../nbs/6_beyond/11_distillation.ipynb #dd467b0e
 def calibrate(model: RecurrentClassifier, corpora: Sequence[pd.DataFrame]) -> RecurrentClassifier:
     "Set the `calibration_` of a newly fitted model, from some tables of `text` and `label`."
     rows = pd.concat(corpora)
     logits, truth = np.log(model.predict_proba(rows.text)), np.searchsorted(SENTIMENTS, rows.label)
-    weights = np.concatenate([compute_sample_weight("balanced", table.label) / len(table) for table in corpora])
+    weights = np.concatenate([row_weights(table.assign(source="")) / len(table) for table in corpora])
 
     def loss(numbers: NDArray[np.float64]) -> float:
-        logarithms = log_softmax(numbers[0] * logits + numbers[1:], axis=1)
+        logarithms = log_softmax(calibrated(logits, numbers), axis=1)
         return float(-weights @ logarithms[np.arange(len(truth)), truth])
 
     model.calibration_ = minimize(loss, model.calibration_).x

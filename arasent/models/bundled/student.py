@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['Floats', 'Weights', 'SENTIMENTS', 'plain_weights', 'token_vectors', 'lstm_step', 'network_logits',
-           'RecurrentSettings', 'RecurrentClassifier']
+           'RecurrentSettings', 'calibrated', 'RecurrentClassifier']
 
 # %% ../../../nbs/6_beyond/10e_student.ipynb #30320d90
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -121,20 +121,26 @@ def _probabilities(y: Labels) -> Floats:
         raise InputError("This model takes the labels negative, neutral and positive, or their probabilities.")
     return np.asarray(probabilities, np.float32)
 
-# %% ../../../nbs/6_beyond/10e_student.ipynb #4d2de3ac
+# %% ../../../nbs/6_beyond/10e_student.ipynb #9285c3f6
 @dataclass(eq=False, repr=False)
 class RecurrentSettings:
     "The parameters of `RecurrentClassifier`: its cleaning, the sizes of its network, and its training."
 
     recipe: str | Sequence[str] = "invariant"
-    buckets: int = 2**18
+    buckets: int = 360_000
     width: int = 32
     hidden: int = 48
-    dropout: float = 0.25
-    epochs: int = 4
+    dropout: float = 0.4
+    epochs: int = 8
     seed: int = 0
 
-# %% ../../../nbs/6_beyond/10e_student.ipynb #f6ab7af6
+# %% ../../../nbs/6_beyond/10e_student.ipynb #91ab8764
+def calibrated(logits: np.ndarray, calibration: NDArray[np.float64]) -> NDArray[np.float64]:
+    "The logits times a factor, with the neutral one shifted."
+    factor, shift = calibration
+    return np.asarray(factor * logits + np.array([0, shift, 0]))
+
+# %% ../../../nbs/6_beyond/10e_student.ipynb #ab05c960
 @dataclass(eq=False, repr=False)
 class RecurrentClassifier(RecurrentSettings, TextInputMixin, ProbabilisticClassifier):
     "A classifier of negative, neutral and positive texts, which reads their words in order."
@@ -153,7 +159,7 @@ class RecurrentClassifier(RecurrentSettings, TextInputMixin, ProbabilisticClassi
         words, sizes = read_without(X, self.recipe, self.ignored_), (self.buckets, self.width, self.hidden)
         network = trained_network(words, targets, sizes, self.dropout, self.epochs, self.seed)
         self.weights_ = plain_weights(weights_of(network))
-        self.calibration_, self.text_hashes_ = np.array([1.0, 0, 0, 0]), np.zeros(0, np.uint64)
+        self.calibration_, self.text_hashes_ = np.array([1.0, 0.0]), np.zeros(0, np.uint64)
         return self
 
     def predict_proba(self, X: Iterable[str]) -> NDArray[np.float64]:
@@ -161,5 +167,5 @@ class RecurrentClassifier(RecurrentSettings, TextInputMixin, ProbabilisticClassi
         words = read_without(X, self.recipe, self.ignored_)
         has_words = _has_words(words)
         logits = network_logits(words, np.flatnonzero(has_words), self.weights_)
-        chances = softmax(self.calibration_[0] * logits + self.calibration_[1:], axis=1)
+        chances = softmax(calibrated(logits, self.calibration_), axis=1)
         return np.where(has_words[:, None], chances, _NO_OPINION)

@@ -14,11 +14,12 @@ import pandas as pd
 
 from ...core.folders import asset
 
-# %% ../../../nbs/6_beyond/10d_written_lessons.ipynb #60021593
+# %% ../../../nbs/6_beyond/10d_written_lessons.ipynb #8220be3e
 _EFFECTS = {  # from an entry's polarity to its sentence's; an entry whose polarity is missing does not fit
     "keep": {1: 1, 0: 0, -1: -1},
     "reverse": {1: -1, 0: 0, -1: 1},
     "complain": {1: -1},
+    "admire": {1: 1},
     "praise": {-1: 1},
     "ask": {1: 0, 0: 0, -1: 0},
 }
