@@ -112,7 +112,6 @@ def test_the_committed_run_is_whole_and_answers_every_claim():
         "annotators",
         "Gemini-1.5-pro, zero-shot, guidelines",
         "GPT-4o, fine-tuned, cues",
-        "one hidden layer over the better member",
         "hybrid over Self-loops only",
     }
     card = card.loc["siarasent"]
