@@ -34,6 +34,9 @@ def run_command(line, folder):
         case ["make", "test"]:  # it is what runs this test
             subprocess.run(["make", "--dry-run", "lint"], cwd=ROOT, check=True)
             assert "make test" in (ROOT / ".github/workflows/test.yml").read_text()
+        case ["make", "lab"]:  # it would serve until it is stopped
+            planned = subprocess.run(["make", "--dry-run", "lab"], cwd=ROOT, check=True, capture_output=True, text=True)
+            assert "jupyter lab" in planned.stdout
         case ["py", "-m", "venv", name]:
             subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder / name], check=True)
         case ["pip", "install", *_]:
