@@ -30,8 +30,8 @@ def test_the_labels_choose_the_kind(sample, names, kind):
 
 
 def test_a_hundred_labels_beat_both_the_bundled_and_the_light_model(real):
-    real("mac")
-    rows = arasent.load_corpus("mac").drop_duplicates("text").sample(2100, random_state=1)
+    real("twifil")
+    rows = arasent.load_corpus("twifil").drop_duplicates("text").sample(2100, random_state=1)
     train, test = rows[:100], rows[100:]
     models = [arasent.train(train.text, train.label, kind, verbose=False) for kind in (None, "light")]
     ours, light, bundled = (arasent.evaluate(test.text, test.label, one).scores.macro_f1 for one in (*models, None))
@@ -68,8 +68,8 @@ def test_the_report_agrees_with_scikit_learn(sample):
 
 
 def test_a_small_class_is_weighed_unless_light_is_asked_for(real):
-    real("mac")
-    rows = arasent.load_corpus("mac").sample(300, random_state=0)
+    real("twifil")
+    rows = arasent.load_corpus("twifil").sample(300, random_state=0)
     labels = np.where(rows.label == "negative", "complaint", "other")
     default, light = (arasent.train(rows.text, labels, kind, verbose=False) for kind in (None, "light"))
     assert "same total weight" in default.report_ and "same total weight" not in light.report_

@@ -5,13 +5,13 @@
 # %% auto #0
 __all__ = ['MAX_TEXT_CHARACTERS', 'whole_characters', 'as_texts', 'distinct_texts', 'TextInputMixin']
 
-# %% ../../nbs/toolkit/data/01_texts.ipynb #fdf95946
+# %% ../../nbs/toolkit/data/01_texts.ipynb #43399ab4
 from collections.abc import Iterable, Mapping
 from numbers import Number
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.utils import Tags
 
 from ..core.errors import InputError
 
@@ -57,11 +57,11 @@ def distinct_texts(texts: Iterable[object]) -> tuple[list[str], np.ndarray]:
     rows = np.array([places.setdefault(text, len(places)) for text in as_texts(texts)], dtype=int)
     return list(places), rows
 
-# %% ../../nbs/toolkit/data/01_texts.ipynb #cec56218
+# %% ../../nbs/toolkit/data/01_texts.ipynb #ad142ea5
 class TextInputMixin:
     "Marks an estimator whose input is a sequence of texts."
 
-    def __sklearn_tags__(self) -> Tags:
+    def __sklearn_tags__(self) -> Any:  # naming scikit-learn's Tags would import it with every reader of files
         tags = super().__sklearn_tags__()  # type: ignore[misc]
         tags.input_tags.string, tags.input_tags.two_d_array = True, False
         return tags
