@@ -32,7 +32,7 @@ def short_table(results: pd.DataFrame) -> str:
     runs = results.groupby(["work", "interface", "texts"])
     for work, interface, texts in SHOWN:
         ours, *rivals = runs.get_group((work, interface, texts)).itertuples()
-        ratios = "; ".join(f"{rival.tool}: {rival.ratio:.1f}" for rival in rivals)
+        ratios = "; ".join(f"{rival.tool}: {rival.ratio:.2f}" for rival in rivals)
         lines.append(f"| {work} | {interface} | {texts:,} | {ours.seconds:g} | {ours.gb:.1f} | {ratios} |")
     return "\n".join(lines) + "\n"
 
