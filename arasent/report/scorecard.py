@@ -99,7 +99,7 @@ def _notes(claim: Claim | None, measures: list[Measure]) -> str:
         notes.append("needs the published protocol")
     return "; ".join(dict.fromkeys(note for note in notes if note))
 
-# %% ../../nbs/toolkit/report/06_scorecard.ipynb #9204d529
+# %% ../../nbs/toolkit/report/06_scorecard.ipynb #ff53d49f
 def _row(key: tuple[str, ...], claim: Claim | None, measures: list[Measure]) -> dict[str, object]:
     claimed = claim.claimed if claim else None
     by_protocol = {measure["protocol"]: measure for measure in measures}
@@ -111,7 +111,10 @@ def _row(key: tuple[str, ...], claim: Claim | None, measures: list[Measure]) -> 
         row[protocol], row[f"{protocol}_low"], row[f"{protocol}_high"] = numbers
         if key[3] == "p" and row[protocol] == 0:
             row[protocol] = SMALLEST_P  # the true value is too small for a float
-    row["verdict"] = verdict(claimed, by_protocol.get("published"))
+    judged = by_protocol.get("published")
+    if judged is None and claim is None:  # a measurement of our own needs no particular protocol
+        judged = by_protocol.get("clean")
+    row["verdict"] = verdict(claimed, judged)
     row["stand_ins"] = "; ".join(dict.fromkeys(name for measure in measures for name in measure["stand_ins"]))
     row["note"] = _notes(claim, measures)
     return row
