@@ -112,7 +112,7 @@ def test_negation_flips_polarity():
     assert labels(NEGATIONS.values()) == dict.fromkeys(NEGATIONS.values(), "negative")
 
 
-@pytest.mark.xfail(strict=True, reason="the model takes سعيد (happy) for neutral, as it is when it is a man's name")
+@pytest.mark.xfail(strict=True, reason="the model takes سعيد (happy) for neutral, perhaps because it is also a name")
 def test_an_adjective_that_is_also_a_name():
     expected = {"أنا سعيد بالنتائج": "positive", "أنا لست سعيد بالنتائج": "negative"}
     assert labels(expected) == expected
