@@ -47,7 +47,7 @@ test-site: site
 	touch $@
 
 benchmarks: .venv/ready
-	for name in everything overview classical neural papers workers few_labels wrong_labels shares aspects large_summary; do $(BIN)/python benchmarks/$$name.py || exit 1; done
+	for name in everything overview classical dense_svm neural papers workers few_labels wrong_labels shares aspects large_summary; do $(BIN)/python benchmarks/$$name.py || exit 1; done
 
 rehearsal: sinatools .venv/colab
 	$(BIN)/pytest -s tests/rehearse_paper.py $(ARGS)

@@ -9,10 +9,10 @@ __all__ = []
 from importlib import import_module
 from typing import Any
 
-# %% ../nbs/toolkit/interface/06_package.ipynb #dbefc0b3
+# %% ../nbs/toolkit/interface/06_package.ipynb #7ddda829
 _HOMES = {
     "train": "training",
-    "predict": "api",
+    "predict": "labelling",
     "evaluate": "api",
     "explain": "api",
     "compare": "comparing",

@@ -8,7 +8,9 @@ __all__ = ['app', 'data', 'File', 'Model', 'Scheduler', 'Column', 'LabelMap', 'E
            'export', 'list_resources', 'fetch', 'train', 'predict', 'evaluate', 'compare', 'summarize', 'explain',
            'audit', 'main']
 
-# %% ../nbs/toolkit/interface/07_cli.ipynb #188f0233
+# %% ../nbs/toolkit/interface/07_cli.ipynb #fa347b2d
+import atexit
+import gc
 import io
 import os
 import sys
@@ -449,9 +451,10 @@ def _second_table(file: str, reading: LabelledReading) -> "pd.DataFrame":
     _say(f"Read {len(table):,} rows of {file}: {columns}.")
     return table[[]].assign(**{role: column_text(table[name]) for role, name in names.items()})
 
-# %% ../nbs/toolkit/interface/07_cli.ipynb #da555593
+# %% ../nbs/toolkit/interface/07_cli.ipynb #7f39fefa
 def main(arguments: Sequence[str] | None = None) -> int:
     "Run a command, and return its exit status."
+    atexit.register(gc.freeze)  # spares a last search for garbage, which is slow once pandas is loaded
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a label may be Arabic where the console's encoding is not
     try:

@@ -5,12 +5,13 @@
 # %% auto #0
 __all__ = ['Models', 'compare']
 
-# %% ../nbs/toolkit/interface/05_comparing.ipynb #1f8d753b
+# %% ../nbs/toolkit/interface/05_comparing.ipynb #e1db1ed7
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
+from typing import TypeAlias
 
 import pandas as pd
 from sklearn.base import BaseEstimator
@@ -33,11 +34,12 @@ from .models.adapted import are_sentiments
 from .models.base import keep_out
 from .models.kinds import ENCODER_KINDS, make_model
 from .report.comparison import Comparison
-from .text.cleaning import Cleaner, clean, recipe_steps
+from .text.cleaner import Cleaner
+from .text.cleaning import clean, recipe_steps
 from .training import check_class_sizes, light_keywords
 
-# %% ../nbs/toolkit/interface/05_comparing.ipynb #e78e8abf
-Models = Model | Iterable[Model] | Mapping[str, Model]
+# %% ../nbs/toolkit/interface/05_comparing.ipynb #15aea184
+Models: TypeAlias = "Model | Iterable[Model] | Mapping[str, Model]"
 
 
 def _usual_kinds(sentiments: bool, saved_models: int, encoder: str | None) -> list[str]:

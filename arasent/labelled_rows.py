@@ -86,7 +86,7 @@ def match_labels(labels: list[object], classes: list[object]) -> tuple[list[str]
         )
     return truth, dict(zip(classes, known, strict=True)), notes
 
-# %% ../nbs/toolkit/interface/02_labelled_rows.ipynb #17554ac9
+# %% ../nbs/toolkit/interface/02_labelled_rows.ipynb #97f52ba4
 NO_RECORD = "has no record of its training texts: if any are here, they raise its score."
 
 
@@ -97,7 +97,9 @@ def has_record(model: BaseEstimator) -> bool:
 
 def was_trained_on(model: BaseEstimator, texts: pd.Series) -> np.ndarray:
     "Whether each text is in the model's record of its training texts."
-    return np.isin(text_hashes(texts), model.text_hashes_) if has_record(model) else np.zeros(len(texts), bool)
+    if not has_record(model):
+        return np.zeros(len(texts), bool)
+    return np.asarray(pd.Index(text_hashes(texts)).isin(model.text_hashes_))
 
 # %% ../nbs/toolkit/interface/02_labelled_rows.ipynb #d2af61fb
 def classes_to_ask(known: set[str], in_file: set[str]) -> tuple[list[str] | None, list[str]]:

@@ -21,6 +21,7 @@ from typing import NamedTuple
 
 import nbformat
 from harness import run_command
+from stock_kinds import WITH_STOCK
 from texts import fresh_rows
 
 import arasent
@@ -48,12 +49,15 @@ class Contest(NamedTuple):
     ours: Job
     rivals: dict[str, Job] = {}  # noqa: RUF012 (never changed)
     suffix: str = "csv"
+    classes: int | None = None  # topics in the place of sentiments
+    threads: int = 1
 
 
 @cache
-def file_of(size: int, suffix: str) -> str:
-    parts = (fresh_rows(min(size - start, 200_000), start // 200_000) for start in range(0, size, 200_000))
-    write_table(parts, name := f"{size}.{suffix}")
+def file_of(size: int, suffix: str, classes: int | None = None) -> str:
+    starts = range(0, size, 200_000)
+    parts = (fresh_rows(min(size - start, 200_000), number, classes) for number, start in enumerate(starts))
+    write_table(parts, name := f"{size}-{classes}.{suffix}")
     return name
 
 
@@ -92,49 +96,71 @@ def labelling(model: str, interface: str) -> Job:
 
 def call(work: str, setup: str = "", interface: str = "Python") -> Job:
     "A use of the library on `rows`, whose modules are imported first."
-    return Job(
-        interface, work, _ROWS + "import arasent, arasent.api, arasent.training, arasent.evaluation.audit\n" + setup
-    )
+    imports = "import arasent, arasent.api, arasent.comparing, arasent.evaluation.audit, stock_kinds\n"
+    return Job(interface, work, _ROWS + imports + setup)
 
 
-def contests() -> Iterator[Contest]:
+def labelling_contests() -> Iterator[Contest]:
     predict, both = "arasent predict FILE -o out.csv", ("scikit-learn", "fastText")
-    for model in ("bundled", "light"):
-        rivals = {name: labelling(name, "Python") for name in both}
+    rivals = {name: labelling(name, "Python") for name in both}
+    script = {"fastText": labelling("fastText", "command")}
+    for model, options in {"bundled": "", "light": " --model light"}.items():
         yield Contest(f"label, {model}", SIZES, labelling(model, "Python"), rivals)
-    rivals = {"fastText": labelling("fastText", "command")}
-    yield Contest("label, bundled", SIZES, Job("command", predict), rivals)
-    yield Contest("label, light", SIZES, Job("command", f"{predict} --model light"), rivals)
-    yield Contest(
-        "label, bundled", SIZES, labelling("bundled", "notebook"), {"fastText": labelling("fastText", "notebook")}
-    )
-    imports = {"import pandas, sklearn.svm": Job("command", "import pandas, sklearn.svm")}
-    yield Contest("label, bundled", (10,), Job("command", predict), imports)
-    yield Contest("help", (0,), Job("command", "arasent --help"), imports)
-    for suffix in ("csv", "jsonl", "parquet"):
-        job = Job("command", f"arasent predict FILE -o out.{suffix}")
-        yield Contest(f"stream {suffix}", (600_000, 5_000_000), job, suffix=suffix)
+        yield Contest(f"label, {model}", SIZES, Job("command", predict + options), script)
+    singly = {name: labelling(name, "Python")._replace(work="for text in texts: label([text])") for name in _LOAD}
+    yield Contest("label one by one", (1_000,), singly["bundled"], {name: singly[name] for name in both})
+    yield Contest("label on two cores", SIZES[2:], Job("command", predict), script, threads=2)
+    notebook = {"fastText": labelling("fastText", "notebook")}
+    yield Contest("label, bundled", SIZES[1:3], labelling("bundled", "notebook"), notebook)
+    yield Contest("explain", (1,), call("arasent.explain(texts[0])", "arasent.explain('نص')"))
 
+
+def file_contests() -> Iterator[Contest]:
+    imports = {"import pandas, sklearn.svm": Job("command", "import pandas, sklearn.svm")}
+    yield Contest("help", (0,), Job("command", "arasent --help"), imports)
+    reading, pandas = call("arasent.read_table(FILE)"), {"pandas": call("pd.read_csv(FILE)")}
+    yield Contest("read CSV", SIZES[2:], reading, pandas)
+    yield Contest("read CSV on two cores", SIZES[3:], reading, pandas, threads=2)
+    for suffix, sizes in {"csv": (2_400_000,), "jsonl": SIZES[3:], "parquet": SIZES[3:]}.items():
+        yield Contest(f"stream {suffix}", sizes, Job("command", f"arasent predict FILE -o out.{suffix}"), suffix=suffix)
+
+
+def training_contests() -> Iterator[Contest]:
     fit, light = "model.fit(texts, rows.label)", "from arasent.models.light import light_model; model = light_model()"
     yield Contest("fit, light", SIZES[1:3], call(fit, light), {"scikit-learn": call(fit, _STOCK_FIT)})
-    train = "arasent.save_model(arasent.train(rows.text, rows.label), 'out')"
-    for ours in (Job("command", "arasent train FILE -o out"), call(train, interface="notebook")):
-        rivals = {"scikit-learn": Job(ours.interface, _ROWS + _STOCK_FIT + _STOCK_TRAIN)}
-        yield Contest("train and score", SIZES[1:3], ours, rivals)
-    yield Contest("train and score", SIZES[2:], call(train))
+    command, stock = Job("command", "arasent train FILE -o out"), _ROWS + _STOCK_FIT + _STOCK_TRAIN
+    script = {"scikit-learn": Job("command", stock)}
+    yield Contest("train and score", SIZES[1:3], command, script)
+    yield Contest("train and score", SIZES[3:], command)
+    yield Contest("train and score, 5 topics", SIZES[2:], command, classes=5)
+    yield Contest("train and score, 300 topics", (20_000,), command, script, classes=300)
+    train = "import arasent; arasent.save_model(arasent.train(rows.text, rows.label), 'out')"
+    yield Contest(
+        "train and score", (10_000,), Job("notebook", _ROWS + train), {"scikit-learn": Job("notebook", stock)}
+    )
+    yield Contest(
+        "clean split", SIZES[2:3], call("make_split(rows)", "from arasent.evaluation.splits import make_split")
+    )
+
+
+def scoring_contests() -> Iterator[Contest]:
     report = "from sklearn.metrics import classification_report as report\n" + _LOAD["scikit-learn"]
     rivals = {"scikit-learn": call("report(rows.label, label(texts))", report)}
-    yield Contest(
-        "evaluate", SIZES[1:3], call("arasent.evaluate(texts, rows.label)", "arasent.predict(['نص'])"), rivals
-    )
-    yield Contest("evaluate", SIZES[3:], Job("command", "arasent evaluate FILE"))
-    yield Contest("explain", (1,), call("arasent.explain(texts[0])", "arasent.predict(['نص'])"))
-    yield Contest("read CSV", SIZES[2:], call("arasent.read_table(FILE)"), {"pandas": call("pd.read_csv(FILE)")})
-    yield Contest("audit", SIZES[1:], Job("command", "arasent audit FILE"))
-    yield Contest("audit", SIZES[2:3], call("repr(arasent.audit(rows))", interface="notebook"))
-    yield Contest(
-        "clean split", SIZES[2:], call("make_split(rows)", "from arasent.evaluation.splits import make_split")
-    )
+    evaluate = call("arasent.evaluate(texts, rows.label)", "arasent.predict(['نص'])")
+    yield Contest("evaluate", SIZES[1:3], evaluate, rivals)
+    yield Contest("evaluate", SIZES[1:3], Job("command", "arasent evaluate FILE"))
+    kinds = ["light", "linear_svc", "multinomial_nb", "sgd", "knn"]
+    stock = f"for kind in {kinds}: cross_validate(stock_kinds.stock_kind(kind), texts, rows.label, scoring='f1_macro')"
+    rivals = {"scikit-learn": call(stock, "from sklearn.model_selection import cross_validate")}
+    yield Contest("compare five kinds", (1_000, 10_000), call(f"arasent.compare(texts, rows.label, {kinds})"), rivals)
+    yield Contest("compare", (1_000,), Job("command", "arasent compare FILE"))
+    for command in ("audit", "summarize"):
+        yield Contest(command, SIZES[1:3], Job("command", f"arasent {command} FILE"))
+        yield Contest(command, SIZES[1:2], Job("notebook", f"{_ROWS}import arasent; arasent.{command}(rows)"))
+
+
+def kind_contests() -> Iterator[Contest]:
+    work = "half = len(texts) // 2; model.fit(texts[:half], rows.label[:half]).predict(texts[half:])"
     for kind in (kind for kind in KINDS if kind not in ("light", "language_model")):  # papers.py has the latter
         make = f"model = arasent.models.kinds.make_model({kind!r}, {MINILM if kind in ENCODER_KINDS else None!r})\n"
         make += "model.set_params(**{name: 1 for name in model.get_params() if name.endswith('epochs')})\n"
@@ -142,25 +168,49 @@ def contests() -> Iterator[Contest]:
             make += "model.set_params(corpora=())"
         if kind == "stack":
             make += "for member in model.members: member.set_params(epochs=1)"
-        work = "model.fit(texts[:500], rows.label[:500]).predict(texts[500:])"
-        yield Contest(f"fit on half and label half, {kind}", (1_000,), call(work, make))
+        name, ours = f"fit on half and label half, {kind}", call(work, make)
+        if kind in WITH_STOCK:
+            stock = call(work, f"model = stock_kinds.stock_kind({kind!r})")
+            yield Contest(name, (1_000, 10_000), ours, {"stock": stock})
+        else:
+            yield Contest(name, (1_000,), ours)
+
+
+def profile_contests() -> Iterator[Contest]:
     for name in ("cold", "again"):
-        yield Contest(f"reproduce, demo, {name}", (0,), Job("command", "arasent reproduce --out demo"))
+        yield Contest(f"reproduce, demo, {name}", (0,), Job("command", "arasent reproduce --out demo"), threads=2)
+    for paper in ("1_siarasent", "2_ensembles", "3_long_tweets", "4_graph", "5_code_switching"):
+        job = Job("command", f"arasent reproduce --profile quick --only {paper} --out quick")
+        yield Contest(f"reproduce, quick, {paper}", (0,), job)
 
 
-def measure(job: Job, file: str) -> tuple[float, float]:
+def contests() -> Iterator[Contest]:
+    for group in (
+        labelling_contests,
+        file_contests,
+        training_contests,
+        scoring_contests,
+        kind_contests,
+        profile_contests,
+    ):
+        yield from group()
+
+
+def measure(job: Job, file: str, threads: int) -> tuple[float, float]:
     "Seconds, and the peak memory of the largest process in GB."
     start = f"FILE = {file!r}\n{job.setup}\n"
     if job.interface == "notebook":
         cells = [nbformat.v4.new_code_cell(start + job.work)]
         nbformat.write(nbformat.v4.new_notebook(cells=cells), "in.ipynb")
-        return run_command([PAPERMILL, "in.ipynb", "out.ipynb", "--kernel", "python3", "--language", "python"])[:2]
+        return run_command(
+            [PAPERMILL, "in.ipynb", "out.ipynb", "--kernel", "python3", "--language", "python"], threads
+        )[:2]
     if job.work.startswith("arasent "):
-        return run_command([ARASENT, *job.work.replace("FILE", file).split()[1:]])[:2]
+        return run_command([ARASENT, *job.work.replace("FILE", file).split()[1:]], threads)[:2]
     if job.interface == "command":
-        return run_command([sys.executable, "-c", start + job.work])[:2]
+        return run_command([sys.executable, "-c", start + job.work], threads)[:2]
     timer = f"import time; started = time.perf_counter()\n{job.work}\nprint(time.perf_counter() - started)"
-    _, peak, said = run_command([sys.executable, "-c", start + timer])
+    _, peak, said = run_command([sys.executable, "-c", start + timer], threads)
     return float(said.split()[-1]), peak
 
 
@@ -206,11 +256,11 @@ def main(pattern: str) -> None:
         if contest.rivals:
             train_models()
         for size in contest.sizes:
-            file = file_of(size, contest.suffix) if size else ""
+            file = file_of(size, contest.suffix, contest.classes) if size else ""
             if not contest.name.endswith("again"):
                 shutil.rmtree("cache", ignore_errors=True)
-            ours = measure(contest.ours, file)
-            rivals = {name: rival_result(job, file) for name, job in contest.rivals.items()}
+            ours = measure(contest.ours, file, contest.threads)
+            rivals = {name: rival_result(job, file, contest.threads) for name, job in contest.rivals.items()}
             rows = as_rows(contest, size, ours, rivals)
             save(rows)
             for row in rows:

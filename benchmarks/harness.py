@@ -43,9 +43,10 @@ print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN
 sys.exit(status)"""
 
 
-def run_command(command: Sequence[str]) -> tuple[float, float, str]:
+def run_command(command: Sequence[str], threads: int = 1) -> tuple[float, float, str]:
     "The seconds, peak GB and output of a command, with a cache in the working folder."
-    environment = os.environ | {"ARASENT_CACHE": str(Path("cache").absolute())}
+    environment = os.environ | {"ARASENT_CACHE": str(Path("cache").absolute()), "OMP_NUM_THREADS": str(threads)}
+    environment["PYTHONPATH"] = os.pathsep.join(sys.path)  # so that the command can import these scripts
     done = subprocess.run([sys.executable, "-c", _WATCH, *command], env=environment, capture_output=True, text=True)
     if done.returncode:
         raise RuntimeError(done.stderr[-2000:])

@@ -7,13 +7,13 @@ The compact model is timed without that, as is its rival.
 import sys
 import tempfile
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 import torch
 import transformers
 from harness import Record, run_alone, timed
+from stock_kinds import best_trainer_flags, pipeline_vectors
 
 from arasent.data.corpora import load_corpus
 from arasent.evaluation.metrics import share
@@ -21,10 +21,9 @@ from arasent.evaluation.splits import Split, as_pair, make_split
 from arasent.features.embeddings import Embedder
 from arasent.models.encoder.compact import CompactClassifier
 from arasent.models.encoder.fine_tuned import FineTunedClassifier
+from arasent.models.stock import TrainerClassifier
 from arasent.neural.devices import choose_device, compute_dtype
 from arasent.neural.encoders import MINILM, save_encoder
-from arasent.neural.inference import class_probabilities
-from arasent.neural.text_reader import load_reader
 from arasent.saving.folders import load_model, save_model
 
 # Four times Trainer's default batch, at twice its default learning rate.
@@ -40,22 +39,11 @@ def our_training(split: Split, encoder: str, folder: str) -> Record:
     return record | {"accuracy": share(model.predict(split.test.text) == split.test.label)}
 
 
-def trainer(split: Split, encoder: str, flags: dict[str, Any]) -> Record:
+def trainer(split: Split, encoder: str, flags: dict[str, object]) -> Record:
     record: Record = {}
-    classes, labels = np.unique(split.train.label, return_inverse=True)
-    transformers.set_seed(0)
-    with timed(record), tempfile.TemporaryDirectory() as folder:
-        tokenizer = transformers.AutoTokenizer.from_pretrained(encoder)
-        model = transformers.AutoModelForSequenceClassification.from_pretrained(encoder)
-        rows = [
-            {**tokenizer(text, truncation=True), "label": int(label)}
-            for text, label in zip(split.train.text, labels, strict=True)
-        ]
-        # Saving is off: a checkpoint would weigh more in this short run than in a real one.
-        arguments = transformers.TrainingArguments(folder, num_train_epochs=1, save_strategy="no", **flags)
-        transformers.Trainer(model, arguments, train_dataset=rows, processing_class=tokenizer).train()
-    predicted = class_probabilities(model.eval(), load_reader(encoder, None), split.test.text.tolist()).argmax(axis=1)
-    return record | {"accuracy": share(classes[predicted] == split.test.label)}
+    with timed(record):
+        model = TrainerClassifier(encoder, epochs=1, flags=flags).fit(*as_pair(split.train))
+    return record | {"accuracy": share(model.predict(split.test.text) == split.test.label)}
 
 
 def our_embedding(texts: list[str], encoder: str) -> Record:
@@ -68,8 +56,7 @@ def our_embedding(texts: list[str], encoder: str) -> Record:
 def pipeline(texts: list[str], encoder: str) -> Record:
     record: Record = {}
     with timed(record):
-        extract = transformers.pipeline("feature-extraction", encoder, batch_size=BATCH)
-        record["vectors"] = np.array([states[0, 0] for states in extract(texts, truncation=True, return_tensors=True)])
+        record["vectors"] = pipeline_vectors(texts, encoder)
     return record
 
 
@@ -97,16 +84,7 @@ def main(rows: int, encoder: str, folder: str) -> None:
     split = whole.subsample(rows)
     split = split.tested_on(split.validation)
     print(f"{rows} tweets, {choose_device()}, {torch.get_num_threads()} thread(s), ours in {dtype}")
-    best = {
-        "per_device_train_batch_size": BATCH,
-        "learning_rate": LEARNING_RATE,
-        "lr_scheduler_type": "constant",
-        "train_sampling_strategy": "group_by_length",
-        "max_grad_norm": 0,
-        "use_cpu": choose_device().type == "cpu",
-        "bf16": dtype == torch.bfloat16,
-        "fp16": dtype == torch.float16,
-    }
+    best = best_trainer_flags(BATCH, LEARNING_RATE)
     runs = {
         "Trainer, best flags": run_alone(trainer, split, encoder, best),
         "Trainer, defaults": run_alone(trainer, split, encoder, {}),

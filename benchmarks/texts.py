@@ -17,12 +17,15 @@ def _tweets() -> tuple[list[list[str]], list[str]]:
     return [text.split() for text in table.text], labels.tolist()
 
 
-def fresh_rows(count: int, seed: int = 0) -> pd.DataFrame:
+def fresh_rows(count: int, seed: int = 0, classes: int | None = None) -> pd.DataFrame:
     """Each text is the start of one real tweet, whose label it takes, and the end of another.
 
     Each also gets one made-up word, so the vocabulary keeps growing and no cache of words can hold it.
+    With `classes`, the real tweets are dealt into that many classes, which stand in for topics.
     """
     (words, labels), generator = _tweets(), np.random.default_rng(seed)
+    if classes:
+        labels = [f"topic {number % classes}" for number in range(len(words))]
     firsts, seconds = generator.integers(len(words), size=(2, count)).tolist()
     codes = generator.permutation(count)[:, None] + seed * count
     letters = np.array(list(_LETTERS))[codes // len(_LETTERS) ** np.arange(6) % len(_LETTERS)]

@@ -9,12 +9,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.pipeline import make_pipeline
+from sklearn.svm import LinearSVC
 
 import arasent
 from arasent import InputError
 from arasent.evaluation.paired_tests import paired_tests
 from arasent.evaluation.results import Result
 from arasent.features.polarity import negated
+from arasent.models import light
 from arasent.models.bundled.student import RecurrentClassifier
 from arasent.models.encoder import best
 from arasent.models.encoder.compact import CompactClassifier
@@ -63,6 +65,17 @@ def test_the_light_model_is_its_pipeline_on_texts_with_new_words(sample):
     pipeline = make_pipeline(model.tfidf, model.classifier).fit(sample.text[:100], sample.label[:100])
     alone = np.vstack([pipeline.decision_function([text]) for text in texts[-321:]])
     assert np.allclose(model.decision_function(texts)[-321:], alone, atol=1e-5)
+
+
+@pytest.mark.parametrize("class_weight", [None, "balanced"])
+@pytest.mark.parametrize("classes", [2, 7])
+def test_the_solver_for_large_problems_finds_liblinears_weights(sample, classes, class_weight, monkeypatch):
+    labels = np.minimum(sample.text.str.len() % 10, classes - 1)
+    model = light_model().set_params(classifier__tol=1e-4, classifier__class_weight=class_weight)
+    theirs = model.fit(sample.text, labels).decision_function(sample.text)
+    monkeypatch.setattr(light, "LARGE_PROBLEM", 0)
+    monkeypatch.delattr(LinearSVC, "fit")
+    assert np.allclose(model.fit(sample.text, labels).decision_function(sample.text), theirs, atol=1e-3)
 
 
 def test_negation_ends_with_its_text_and_at_punctuation():

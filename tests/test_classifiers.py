@@ -27,7 +27,8 @@ from arasent.models.lexicon import LexiconClassifier, VaderClassifier
 from arasent.models.light import WordCharTfidf
 from arasent.models.solvers.forest import SparseForest
 from arasent.models.solvers.kernel_svm import KernelSVC
-from arasent.text.cleaning import Cleaner, clean
+from arasent.text.cleaner import Cleaner
+from arasent.text.cleaning import clean
 
 
 @pytest.mark.parametrize("estimator", [KernelSVC(), SparseForest(10, n_jobs=1, random_state=0)], ids=repr)

@@ -5,6 +5,7 @@ import io
 import subprocess
 import sys
 
+import pandas as pd
 import pytest
 
 import arasent
@@ -50,6 +51,21 @@ def test_labelling_a_labelled_file_overwrites_no_column(here, suffix):
 def test_explain_prints_the_explanation(here, light, capsys):
     assert main(["explain", "الخدمة سيئة", "--model", "model"]) == 0
     assert capsys.readouterr().out.strip() == str(arasent.explain("الخدمة سيئة", light))
+
+
+def test_the_bundled_model_labels_a_file_without_scikit_learn(here):
+    script = (
+        "import sys; from arasent.cli import main; main(['predict', 'in.csv']); assert 'sklearn' not in sys.modules"
+    )
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, check=True)
+    assert b"predicted_label" in done.stdout
+
+
+def test_threads_change_neither_the_labels_nor_their_order(sample, monkeypatch):
+    whole = arasent.predict(sample.text, probabilities=True)
+    monkeypatch.setenv("OMP_NUM_THREADS", "3")
+    monkeypatch.setattr("arasent.labelling.PART_ROWS", 25)
+    pd.testing.assert_frame_equal(arasent.predict(sample.text, probabilities=True), whole, atol=1e-5)
 
 
 def test_standard_input_in_another_process_without_torch_or_jupyter(here, light):

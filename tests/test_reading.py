@@ -4,6 +4,7 @@ import csv
 import datetime
 import io
 import json
+import re
 import subprocess
 import sys
 from decimal import Decimal
@@ -75,6 +76,18 @@ def test_encodings_and_separators(read, encoding, separator, name):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1256"])
 def test_very_short_files(read, text, encoding):
     assert read(text.encode(encoding), "a.txt")["text"].tolist() == [text]
+
+
+def test_one_word_in_windows_1256_is_read_rightly_or_refused(read, sample):
+    words = sorted({word for text in sample.text for word in text.split() if re.fullmatch("[ء-غف-ي]+", word)})[::10]
+    refused = 0
+    for word in words:
+        try:
+            assert read(f"text\n{word}\n".encode("cp1256")).text.tolist() == [word]
+        except InputError as error:
+            assert "--encoding" in str(error)
+            refused += 1
+    assert refused < len(words) / 2
 
 
 @pytest.mark.parametrize("text", ["😂😂💔🙏🏻", "ﷺ ﻻ ۞ ━━━ ✿✿", "charset=cp1256 جميل", "جميل\x00"])

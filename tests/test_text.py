@@ -8,12 +8,14 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sklearn.feature_extraction.text import CountVectorizer
 
 from arasent import InputError, load_corpus
 from arasent.data.texts import MAX_TEXT_CHARACTERS, as_texts
 from arasent.evaluation.splits import has_near_copy, make_split, merge_duplicates, seen_in_training
 from arasent.text.cleaning import NEGATORS, RECIPES, clean, duplicate_keys, stop_words
 from arasent.text.emojis import extract_emojis
+from arasent.text.ngrams import count_all, count_known
 from arasent.text.words import read_words
 
 quick = settings(max_examples=150, derandomize=True, deadline=None)
@@ -66,6 +68,30 @@ def test_reading_a_word_at_a_time_agrees_with_cleaning_whole_texts(texts):
         for row, text in enumerate(clean(texts, recipe)):
             found = [words.tokens[number] for number in words.ids[words.offsets[row] : words.offsets[row + 1]]]
             assert found == re.findall(r"\w+|[^\w\s]+", text.lower())
+
+
+AWKWARD = [*NOISE, *"ﻻأًـ😍🏽\u200d\xa0\x1c\u2028\t\n #@:Σ<", "RT", "لا", "في", "مش ", "حلوووو", "ﷺ", "WWW.", "1\u20e3"]
+
+
+@quick
+@given(st.lists(st.text() | st.lists(st.sampled_from(AWKWARD)).map("".join), max_size=4), st.sampled_from([*RECIPES]))
+def test_many_texts_are_cleaned_as_each_would_be_alone(texts, recipe):
+    crowd = [f"نص {number}" for number in range(100)]
+    assert clean([*texts, *crowd], recipe)[: len(texts)] == [clean([text], recipe)[0] for text in texts]
+    assert duplicate_keys([*texts, *crowd])[: len(texts)] == [duplicate_keys([text])[0] for text in texts]
+
+
+@quick
+@given(st.lists(st.text("اب😍a \n\xa0", max_size=12), max_size=4), st.sampled_from(["word", "char"]), st.integers(1, 9))
+def test_ngram_counts_are_scikit_learns(texts, analyzer, max_n):
+    options = {"tokenizer": str.split, "token_pattern": None} if analyzer == "word" else {}
+    training = ["اب a", *texts[:2]]
+    theirs = CountVectorizer(analyzer=analyzer, ngram_range=(1, max_n), **options).fit(training)
+    terms, counts = count_all(training, analyzer, max_n)
+    assert terms.to_pylist() == theirs.get_feature_names_out().tolist()
+    assert np.array_equal(counts.toarray(), theirs.transform(training).toarray())
+    known = count_known([*texts, ""], analyzer, max_n, theirs.vocabulary_)
+    assert np.array_equal(known.toarray(), theirs.transform([*texts, ""]).toarray())
 
 
 def test_negation_survives_every_spelling():

@@ -5,7 +5,9 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.linear_model import Ridge
 from sklearn.metrics import f1_score, recall_score
+from sklearn.utils.class_weight import compute_sample_weight
 
 import arasent
 from arasent.cli import main
@@ -54,6 +56,22 @@ def test_a_heavy_penalty_leaves_the_bundled_models_preferences(sample):
     bundled = arasent.predict(sample.text, probabilities=True).filter(like="probability_").to_numpy()
     ours = np.log(model.predict_proba(sample.text))
     assert np.corrcoef(ours[:, 2] - ours[:, 0], bundled[:, 2] - bundled[:, 0])[0, 1] == pytest.approx(1)
+
+
+def test_a_fit_to_some_rows_learns_nothing_from_the_others(sample):
+    rows = np.arange(0, len(sample), 2)
+    alone = AdaptedClassifier().fit(sample.text[rows], sample.label[rows])
+    fit_rows = AdaptedClassifier().row_fitter(sample.text, sample.label)
+    shared, _ = fit_rows(rows), fit_rows(rows + 1)
+    assert np.allclose(shared.predict_proba(sample.text), alone.predict_proba(sample.text), atol=1e-3)
+
+
+def test_the_correction_is_scikit_learns_ridge_regression(sample):
+    model = AdaptedClassifier(trust=0.4).fit(sample.text, sample.label)
+    features, members = model.tfidf_.transform(sample.text), sample.label.to_numpy()[:, None] == model.classes_
+    unexplained = members - 0.4 * model.base_.predict_proba(sample.text)
+    ridge = Ridge(model.alpha, tol=1e-8).fit(features, unexplained, compute_sample_weight("balanced", sample.label))
+    assert np.allclose(features @ np.vstack(model.weights_) + model.intercept_, ridge.predict(features), atol=0.02)
 
 
 def test_the_report_agrees_with_scikit_learn(sample):

@@ -34,9 +34,10 @@ class _Options(NamedTuple):
     header: int | str | None
     encoding: str | None
 
-# %% ../../nbs/toolkit/data/10_reading.ipynb #67517b67
+# %% ../../nbs/toolkit/data/10_reading.ipynb #07c56384
 _ENCODINGS = ["utf_8", "cp1256", "iso8859_6", "cp720", "cp1252"]
 _ARABIC_IN_UTF8 = re.compile(rb"(?:[\xd8\xd9][\x80-\xbf]){3}")
+_NAME_IT = "name its encoding with --encoding (encoding= in Python)"
 
 
 def _encoding(file: BinaryIO) -> str:
@@ -48,11 +49,15 @@ def _encoding(file: BinaryIO) -> str:
         sample, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
     )
     encoding = min(matches, key=lambda match: match.encoding != "utf_8").encoding
-    return "utf_8" if _ARABIC_IN_UTF8.search(sample) else encoding
+    if encoding == "utf_8" or _ARABIC_IN_UTF8.search(sample):
+        return "utf_8"
+    is_short = sum(byte > 127 for byte in sample) < 16
+    if is_short and sample.decode(encoding) != sample.decode("cp1256"):
+        raise InputError(f"it is not UTF-8, and has too few letters to show what it is; {_NAME_IT}")
+    return encoding
 
-# %% ../../nbs/toolkit/data/10_reading.ipynb #47c9f8f2
+# %% ../../nbs/toolkit/data/10_reading.ipynb #9e292c82
 _CONTROL = re.compile("[\x00-\x08\x0e-\x1a]")
-_NAME_IT = "name its encoding with --encoding (encoding= in Python)"
 
 
 @contextmanager

@@ -5,12 +5,12 @@
 # %% auto #0
 __all__ = ['NEVER_HELD_OUT', 'MIN_TEXTS', 'check_seed', 'fold_numbers', 'make_folds', 'with_validation', 'learnable_rows']
 
-# %% ../../nbs/toolkit/evaluation/03_folds.ipynb #29dc5c89
+# %% ../../nbs/toolkit/evaluation/03_folds.ipynb #f420e85a
 import numpy as np
 import pandas as pd
 
 from ..core.errors import InputError, check_number
-from .splits import Split, drawable_groups, has_near_copy, merge_duplicates, with_groups
+from .splits import Split, drawable_groups, has_near_copy, merge_duplicates, with_groups, with_keys
 
 # %% ../../nbs/toolkit/evaluation/03_folds.ipynb #3a1004a7
 NEVER_HELD_OUT = -1
@@ -47,7 +47,7 @@ def with_validation(split: Split) -> Split:
     inner = make_folds(split.train, 8, split.seed)[0]
     return Split(inner.train, inner.test, split.test, seed=split.seed)
 
-# %% ../../nbs/toolkit/evaluation/03_folds.ipynb #7e43826c
+# %% ../../nbs/toolkit/evaluation/03_folds.ipynb #3aca66a4
 MIN_TEXTS = 10
 
 
@@ -58,7 +58,7 @@ def learnable_rows(table: pd.DataFrame) -> pd.DataFrame:
             raise InputError("The split column marks no row for training: mark some train, or remove the column.")
         others = table[~is_test]
         table = others[~has_near_copy(others.text, table.text[is_test])]
-    rows = merge_duplicates(table)[0]
+    rows = merge_duplicates(with_keys(table))[0]
     if rows.label.nunique() < 2:
         found = f"only the class {rows.label.iloc[0]!r}" if len(rows) else "no text that has words and one clear label"
         raise InputError(f"The data has {found} to learn from: at least two classes are needed.")

@@ -6,7 +6,7 @@
 __all__ = ['FOLDS', 'SMALL_FILE', 'Assessment', 'assess', 'class_scores', 'fit_temperature', 'text_hashes', 'labelled_table',
            'ValidatedClassifier']
 
-# %% ../../nbs/toolkit/evaluation/04_validated.ipynb #a32e307d
+# %% ../../nbs/toolkit/evaluation/04_validated.ipynb #1e35267a
 import hashlib
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple, Self
@@ -22,7 +22,7 @@ from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 from ..data.texts import TextInputMixin, as_texts
 from .folds import MIN_TEXTS, learnable_rows, make_folds, with_validation
 from .metrics import Score, largest_class, score
-from .splits import Split, as_pair
+from .splits import Split, as_pair, with_keys
 from ..models.base import ProbabilisticClassifier, keep_out, labelled, margin_columns
 from ..models.light import light_model
 from ..text.cleaning import duplicate_keys
@@ -61,25 +61,40 @@ def fit_temperature(scores: np.ndarray, right: np.ndarray) -> float:
     best = minimize_scalar(lambda power: -(targets * log_softmax(scores / np.exp(power), axis=1)).sum(), bounds=(-5, 6))
     return float(np.exp(best.x))
 
-# %% ../../nbs/toolkit/evaluation/04_validated.ipynb #bec0497e
-def text_hashes(texts: Iterable[str]) -> np.ndarray:
-    "A hash of each text's words, or of the text itself if it has neither words nor emojis."
-    originals = as_texts(texts)
-    keys = [key or text for key, text in zip(duplicate_keys(originals, emojis=False), originals, strict=True)]
+# %% ../../nbs/toolkit/evaluation/04_validated.ipynb #b6fcc980
+def _hashes(texts: Iterable[str], word_keys: Iterable[str]) -> np.ndarray:
+    keys = [key or text for key, text in zip(word_keys, texts, strict=True)]
     digests = [hashlib.blake2b(key.encode("utf-8", "surrogatepass"), digest_size=8).digest() for key in keys]
     return np.frombuffer(b"".join(digests), "<u8")
 
-# %% ../../nbs/toolkit/evaluation/04_validated.ipynb #e0ba7400
+
+def text_hashes(texts: Iterable[str]) -> np.ndarray:
+    "A hash of each text's words, or of the text itself if it has neither words nor emojis."
+    originals = as_texts(texts)
+    return _hashes(originals, duplicate_keys(originals, emojis=False))
+
+# %% ../../nbs/toolkit/evaluation/04_validated.ipynb #f1a27ccf
 def labelled_table(texts: Iterable[object], labels: Iterable[object]) -> pd.DataFrame:
     "Texts and their labels, side by side."
     texts, labels = labelled(texts, labels)
     return pd.DataFrame({"text": pd.Series(texts, dtype=str), "label": pd.Series(labels, dtype=object)})
 
+# %% ../../nbs/toolkit/evaluation/04_validated.ipynb #ababb78b
+_Fitter = Callable[[pd.DataFrame], BaseEstimator]
 
-def _first_fit(estimator: BaseEstimator, split: Split) -> BaseEstimator:
+
+def _fitter(estimator: BaseEstimator, rows: pd.DataFrame) -> _Fitter:
+    "A function that fits a copy of `estimator` to some of `rows`. One with a `row_fitter` reads them only once."
+    if not hasattr(estimator, "row_fitter"):
+        return lambda part: clone(estimator).fit(*as_pair(part))
+    fit_rows = estimator.row_fitter(*as_pair(rows))
+    return lambda part: fit_rows(rows.index.get_indexer(part.index))
+
+
+def _first_fit(estimator: BaseEstimator, fit: _Fitter, split: Split) -> BaseEstimator:
     "A copy of `estimator`, fitted without the test rows."
     if not has_fit_parameter(estimator, "validation"):
-        return clone(estimator).fit(*as_pair(split.train))
+        return fit(split.train)
     split = with_validation(split)
     return clone(estimator).fit(*as_pair(split.train), validation=as_pair(split.validation))
 
@@ -98,15 +113,15 @@ def _trial_splits(rows: pd.DataFrame, has_test_rows: bool, cross_validate: bool,
     folds = make_folds(rows, FOLDS, seed)
     return folds if cross_validate and len(rows) <= SMALL_FILE else folds[:1]
 
-# %% ../../nbs/toolkit/evaluation/04_validated.ipynb #cfbb2189
+# %% ../../nbs/toolkit/evaluation/04_validated.ipynb #ef27eee1
 def _try_out(
-    estimator: BaseEstimator, splits: list[Split], say: Callable[[str], None]
+    estimator: BaseEstimator, fit: _Fitter, splits: list[Split], say: Callable[[str], None]
 ) -> tuple[pd.DataFrame, np.ndarray]:
     "The held-out rows and their class scores. If `estimator` stops early, it is set to its best number of epochs."
     scores = []
     for number, split in enumerate(splits, 1):
         say(f"Trial fit {number} of {len(splits)}, on {len(split.train):,} texts...")
-        first = _first_fit(estimator, split)
+        first = _first_fit(estimator, fit, split)
         scores.append(class_scores(first, split.test.text.tolist()))
     if has_fit_parameter(estimator, "validation"):
         estimator.set_params(epochs=first.epoch_)
@@ -134,7 +149,7 @@ class _Calibrated(TextInputMixin, ProbabilisticClassifier):
         self.held_out_labels_ = pd.Series(self.classes_[scores.argmax(axis=1)], scored.index)
         self.held_out_ = assess(as_pair(scored)[1], self.held_out_labels_.to_numpy())
 
-# %% ../../nbs/toolkit/evaluation/04_validated.ipynb #8e950098
+# %% ../../nbs/toolkit/evaluation/04_validated.ipynb #8adaa87e
 class ValidatedClassifier(_Calibrated):
     """A classifier with calibrated probabilities and its own held-out scores, as `train` returns.
 
@@ -160,18 +175,20 @@ class ValidatedClassifier(_Calibrated):
         say: Callable[[str], None] = lambda message: None,
     ) -> Self:
         "`split` may mark each row as `train`, `validation` or `test`. `say` is told of each stage."
-        table = labelled_table(X, y).assign(split="train" if split is None else list(split))
+        table = with_keys(labelled_table(X, y).assign(split="train" if split is None else list(split)))
         rows, test = learnable_rows(table), table[table.split == "test"]
         estimator = light_model(self.seed) if self.estimator is None else keep_out(clone(self.estimator), table.text)
         splits = _trial_splits(rows, len(test) > 0, self.cross_validate, self.seed)
         self.classes_, self.folds_ = np.unique(as_pair(rows)[1]), len(splits)
-        scored, scores = _try_out(estimator, splits, say)
+        fit = _fitter(estimator, rows)
+        scored, scores = _try_out(estimator, fit, splits, say)
         self.temperature_ = fit_temperature(scores, as_pair(scored)[1][:, None] == self.classes_)
         say(f"Fitting on all {len(rows):,} texts...")
-        self.model_ = estimator.fit(*as_pair(rows.sample(frac=1, random_state=self.seed)))
+        self.model_ = fit(rows.sample(frac=1, random_state=self.seed))
         if len(test):
             scored, scores = test, class_scores(self.model_, test.text.tolist())
         self._keep_score(scored, scores)
         self.rows_, self.class_sizes_ = len(rows), rows.groupby("label").group.nunique()
-        self.text_hashes_ = np.setdiff1d(text_hashes(table.text), text_hashes(test.text))
+        hashes = _hashes(table.text.tolist(), table.word_key.tolist())
+        self.text_hashes_ = np.setdiff1d(hashes, hashes[table.split == "test"])
         return self

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['term_frequency', 'inverse_document_frequency', 'NgramTfidf']
 
-# %% ../../nbs/1_siarasent/04_tfidf.ipynb #9e14e341
+# %% ../../nbs/1_siarasent/04_tfidf.ipynb #92459b86
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
@@ -13,13 +13,13 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.preprocessing import normalize
 from sklearn.utils.validation import check_is_fitted
 
 from ..core.errors import InputError
 from ..core.types import Labels
 from ..data.texts import TextInputMixin, distinct_texts
+from ..text.ngrams import count_all, count_known
 
 # %% ../../nbs/1_siarasent/04_tfidf.ipynb #845d1964
 def term_frequency(counts: sparse.csr_matrix) -> sparse.csr_matrix:
@@ -31,32 +31,19 @@ def inverse_document_frequency(texts_with_term: np.ndarray, texts: int) -> np.nd
     "Equation 2, with the natural logarithm."
     return np.asarray(np.log(texts / texts_with_term))
 
-# %% ../../nbs/1_siarasent/04_tfidf.ipynb #fde919b6
-def _counter(analyzer: str, max_n: int, vocabulary: dict[str, int] | None = None) -> CountVectorizer:
-    if analyzer not in ("word", "char") or max_n < 1:
-        raise InputError(f"Use analyzer 'word' or 'char' and max_n of 1 or more, not {analyzer!r} and {max_n}.")
-    return CountVectorizer(
-        analyzer=analyzer,
-        ngram_range=(1, max_n),
-        tokenizer=str.split if analyzer == "word" else None,
-        token_pattern=None,
-        lowercase=False,
-        vocabulary=vocabulary,
-    )
-
-# %% ../../nbs/1_siarasent/04_tfidf.ipynb #32a43ba9
+# %% ../../nbs/1_siarasent/04_tfidf.ipynb #d090e90a
 def _frequent_terms(
-    counter: CountVectorizer, texts: list[str], copies: np.ndarray, min_df: int
-) -> tuple[np.ndarray, sparse.csr_matrix, np.ndarray]:
+    texts: list[str], copies: np.ndarray, analyzer: str, max_n: int, min_df: int
+) -> tuple[list[str], sparse.csr_matrix, np.ndarray]:
     "Return the terms that at least `min_df` rows hold, their counts in each text, and how many rows hold each."
     if not any(map(str.strip, texts)):
         raise InputError("Every text is empty after cleaning: check that the texts are in Arabic script.")
-    counts = counter.fit_transform(texts)
+    terms, counts = count_all(texts, analyzer, max_n)
     texts_with_term = counts.sign().T @ copies
     kept = texts_with_term >= min_df
     if not kept.any():
         raise InputError(f"No term occurs in {min_df} texts: lower min_df, or add texts.")
-    return counter.get_feature_names_out()[kept], counts[:, kept].sorted_indices(), texts_with_term[kept]
+    return terms.filter(kept).to_pylist(), counts[:, kept], texts_with_term[kept]
 
 # %% ../../nbs/1_siarasent/04_tfidf.ipynb #5e0e7663
 def _weigh(counts: sparse.csr_matrix, idf: np.ndarray, norm: str | None) -> sparse.csr_matrix:
@@ -65,7 +52,7 @@ def _weigh(counts: sparse.csr_matrix, idf: np.ndarray, norm: str | None) -> spar
     weights.eliminate_zeros()
     return (normalize(weights, norm=norm) if norm else weights).sorted_indices()
 
-# %% ../../nbs/1_siarasent/04_tfidf.ipynb #71b00d41
+# %% ../../nbs/1_siarasent/04_tfidf.ipynb #0934b1f2
 @dataclass(eq=False, repr=False)
 class NgramTfidf(TextInputMixin, TransformerMixin, BaseEstimator):
     "TF-IDF weights of the word or character 1- to `max_n`-grams of cleaned texts."
@@ -77,8 +64,8 @@ class NgramTfidf(TextInputMixin, TransformerMixin, BaseEstimator):
 
     def fit_transform(self, X: Iterable[str], y: Labels | None = None) -> sparse.csr_matrix:
         distinct, rows = distinct_texts(X)
-        counter = _counter(self.analyzer, self.max_n)
-        terms, counts, texts_with_term = _frequent_terms(counter, distinct, np.bincount(rows), self.min_df)
+        copies = np.bincount(rows)
+        terms, counts, texts_with_term = _frequent_terms(distinct, copies, self.analyzer, self.max_n, self.min_df)
         self.vocabulary_ = {term: column for column, term in enumerate(terms)}
         self.idf_ = inverse_document_frequency(texts_with_term, len(rows))
         return _weigh(counts, self.idf_, self.norm)[rows]
@@ -90,7 +77,7 @@ class NgramTfidf(TextInputMixin, TransformerMixin, BaseEstimator):
     def transform(self, X: Iterable[str]) -> sparse.csr_matrix:
         check_is_fitted(self)
         distinct, rows = distinct_texts(X)
-        counts = _counter(self.analyzer, self.max_n, self.vocabulary_).transform(distinct)
+        counts = count_known(distinct, self.analyzer, self.max_n, self.vocabulary_)
         return _weigh(counts, self.idf_, self.norm)[rows]
 
     def get_feature_names_out(self, input_features: object = None) -> np.ndarray:

@@ -5,18 +5,18 @@
 # %% auto #0
 __all__ = ['are_sentiments', 'class_contrast', 'AdaptedClassifier']
 
-# %% ../../nbs/6_beyond/01b_adapted.ipynb #8f227c1b
-from collections.abc import Iterable
+# %% ../../nbs/6_beyond/01b_adapted.ipynb #352bb82d
+from collections.abc import Callable, Iterable
+from copy import copy
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 from scipy.special import softmax
-from sklearn.linear_model import Ridge
-from sklearn.preprocessing import normalize
+from sklearn.base import clone
 from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.validation import check_is_fitted
 
@@ -27,7 +27,8 @@ from ..data.label_maps import HOW_TO_MAP
 from ..data.labels import listed, sentiment_of
 from ..data.texts import TextInputMixin, as_texts
 from .base import ProbabilisticClassifier, find_classes, labelled
-from .light import WordCharTfidf
+from .light import WordCharTfidf, count_terms, smooth_idf
+from .solvers.factored_ridge import FactoredCounts, FactoredTfidf, Floats, fit_ridge
 from ..saving.folders import load_model
 
 # %% ../../nbs/6_beyond/01b_adapted.ipynb #ea954e9a
@@ -36,34 +37,24 @@ def are_sentiments(labels: Iterable[object]) -> bool:
     sentiments = [sentiment_of(str(label)) for label in set(labels)]
     return None not in sentiments and len(set(sentiments)) == len(sentiments)
 
-# %% ../../nbs/6_beyond/01b_adapted.ipynb #c02cb3f7
-def class_contrast(features: sparse.csr_matrix, members: NDArray[np.bool_]) -> NDArray[np.float64]:
-    "The standard deviation over classes of each term's log-frequency. `members` marks the class of each row."
-    counts = (features > 0).T @ members.astype(np.float32)  # terms by classes
-    sizes = members.sum(axis=0)
-    smoothed = counts + sizes / sizes.mean()
-    return np.asarray(np.log(smoothed / smoothed.sum(axis=0)).std(axis=1))
+# %% ../../nbs/6_beyond/01b_adapted.ipynb #ffd363f0
+def class_contrast(counts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    "The standard deviation over classes of each term's log-frequency. `counts` is classes by terms."
+    smoothed = counts + (sizes / sizes.mean())[:, None]
+    return np.asarray(np.log(smoothed / smoothed.sum(axis=1, keepdims=True)).std(axis=0))
 
-# %% ../../nbs/6_beyond/01b_adapted.ipynb #9158bf5b
-def _contrast_features(texts: list[str], members: NDArray[np.bool_]) -> tuple[WordCharTfidf, sparse.csr_matrix]:
-    "A fitted vectoriser whose weights take the classes into account, and its features of `texts`."
-    tfidf = WordCharTfidf("folded")
-    features = tfidf.fit_transform(texts)
-    idf, boundary = np.concatenate(tfidf.idfs_), len(tfidf.terms_[0])
-    weights = np.sqrt(idf * class_contrast(features, members)).astype(np.float32)
-    tfidf.idfs_ = np.split(weights, [boundary])
-    features.data *= (weights / idf)[features.indices]
-    blocks = [normalize(features[:, :boundary], copy=False), normalize(features[:, boundary:], copy=False)]
-    return tfidf, sparse.hstack(blocks, format="csr")
+# %% ../../nbs/6_beyond/01b_adapted.ipynb #05c93ea2
+def _term_weights(blocks: list[FactoredCounts], members: Floats) -> list[Floats]:
+    "Each block's weights. `members` marks the class of each text with a 1, and is all zeros for a text left out."
+    presence, sizes = [block.mapped(np.ones_like) for block in blocks], members.sum(axis=0)
+    by_class = np.block([[block.transposed_times(column) for block in presence] for column in members.T])
+    texts_with_term = by_class.sum(axis=0)
+    known, weights = texts_with_term > 0, np.zeros_like(texts_with_term)
+    contrast = class_contrast(by_class.compress(known, axis=1), sizes)
+    weights[known] = np.sqrt(smooth_idf(texts_with_term[known], sizes.sum()) * contrast)
+    return np.split(weights, [blocks[0].right.shape[1]])
 
-# %% ../../nbs/6_beyond/01b_adapted.ipynb #264f52f0
-def _fit_correction(
-    features: sparse.csr_matrix, unexplained: NDArray[np.float64], labels: Labels, alpha: float
-) -> Ridge:
-    ridge = Ridge(alpha, solver="lsqr", tol=1e-2, copy_X=False)
-    return ridge.fit(features, unexplained, compute_sample_weight("balanced", labels))
-
-# %% ../../nbs/6_beyond/01b_adapted.ipynb #1762275c
+# %% ../../nbs/6_beyond/01b_adapted.ipynb #0dafb8cb
 @dataclass(eq=False, repr=False)
 class _OnBaseModel(TextInputMixin, ProbabilisticClassifier):
     "A classifier that builds on a saved model, which `fit` loads as `base_`."
@@ -72,7 +63,8 @@ class _OnBaseModel(TextInputMixin, ProbabilisticClassifier):
     trust: float = 0.4
 
     def _base_scores(self, texts: list[str]) -> NDArray[np.float64]:
-        chances = np.maximum(self.base_.predict_proba(texts)[:, self.columns_], 1e-12)
+        parts = [self.base_.predict_proba(texts[start : start + 30_000]) for start in range(0, len(texts) or 1, 30_000)]
+        chances = np.maximum(np.vstack(parts)[:, self.columns_], 1e-12)
         return np.asarray(self.trust * chances / chances.sum(axis=1, keepdims=True))
 
     def cache_key(self) -> str:
@@ -84,7 +76,37 @@ class _OnBaseModel(TextInputMixin, ProbabilisticClassifier):
         "The base model is saved whole, so its folder is left out."
         return {"base": None}
 
-# %% ../../nbs/6_beyond/01b_adapted.ipynb #8a1a7837
+# %% ../../nbs/6_beyond/01b_adapted.ipynb #cafa7ac6
+class _Reading(NamedTuple):
+    "What fitting needs to know of some labelled texts."
+
+    tfidf: WordCharTfidf
+    blocks: list[FactoredCounts]
+    members: NDArray[np.bool_]  # texts by classes
+    base_scores: NDArray[np.float64]
+
+
+def _read(model: _OnBaseModel, texts: list[str], labels: Labels) -> _Reading:
+    base_scores, tfidf = model._base_scores(texts), WordCharTfidf("folded")
+    words, grams, phrases = count_terms(tfidf, texts, grow=True)
+    unchanged = sparse.identity(phrases.shape[1], np.float32, "csr")
+    blocks = [FactoredCounts(words, grams), FactoredCounts(phrases, unchanged)]
+    return _Reading(tfidf, blocks, np.array(labels)[:, None] == model.classes_, base_scores)
+
+# %% ../../nbs/6_beyond/01b_adapted.ipynb #56f75a2f
+def _fit_correction(model: "AdaptedClassifier", reading: _Reading, rows: NDArray[np.intp]) -> "AdaptedClassifier":
+    "Fit `model` to the texts numbered `rows`. The others get no weight."
+    members, row_weights = np.zeros(reading.members.shape, np.float32), np.zeros(len(reading.members), np.float32)
+    members[rows] = reading.members[rows]
+    row_weights[rows] = compute_sample_weight("balanced", members[rows].argmax(axis=1))
+    model.tfidf_ = copy(reading.tfidf)
+    model.tfidf_.idfs_ = _term_weights(reading.blocks, members)
+    features = list(map(FactoredTfidf, reading.blocks, model.tfidf_.idfs_))
+    weights, model.intercept_ = fit_ridge(features, members - reading.base_scores, row_weights, model.alpha, tol=1e-2)
+    model.weights_ = np.split(weights, [len(model.tfidf_.terms_[0])])
+    return model
+
+# %% ../../nbs/6_beyond/01b_adapted.ipynb #0398f807
 @dataclass(eq=False, repr=False)
 class AdaptedClassifier(_OnBaseModel):
     """A sentiment model plus a linear correction. `base` is a saved model's folder; by default, the bundled one.
@@ -94,19 +116,25 @@ class AdaptedClassifier(_OnBaseModel):
 
     alpha: float = 4.0
 
-    def fit(self, X: Iterable[str], y: Labels) -> Self:
+    def _prepare(self, X: Iterable[str], y: Labels) -> _Reading:
         check_number("trust", self.trust, 0, whole=False)
         check_number("alpha", self.alpha, 1e-6, whole=False)
         texts, labels = labelled(X, y)
         self.classes_ = find_classes(labels)
         self.base_ = load_model(self.base or asset("bundled"))
         self.columns_ = _base_columns(self.base_.classes_, self.classes_)
-        members = np.array(labels)[:, None] == self.classes_
-        self.tfidf_, features = _contrast_features(texts, members)
-        ridge = _fit_correction(features, members - self._base_scores(texts), labels, self.alpha)
-        self.weights_ = np.split(ridge.coef_.T.astype(np.float32, order="C"), [len(self.tfidf_.terms_[0])])
-        self.intercept_ = ridge.intercept_
+        return _read(self, texts, labels)
+
+    def fit(self, X: Iterable[str], y: Labels) -> Self:
+        reading = self._prepare(X, y)
+        _fit_correction(self, reading, np.arange(len(reading.members)))
         return self
+
+    def row_fitter(self, X: Iterable[str], y: Labels) -> Callable[[NDArray[np.intp]], "AdaptedClassifier"]:
+        "Read some texts, and return a function that fits a new model to those at given positions."
+        prepared = clone(self)
+        reading = prepared._prepare(X, y)
+        return lambda rows: _fit_correction(copy(prepared), reading, rows)
 
     def predict_proba(self, X: Iterable[str]) -> NDArray[np.float64]:
         check_is_fitted(self)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['CLASSIFIERS', 'Classifier', 'make_classifier', 'ngram_model', 'lose_single_emojis']
 
-# %% ../../nbs/1_siarasent/06_classifiers.ipynb #a1817e79
+# %% ../../nbs/1_siarasent/06_classifiers.ipynb #7a12245b
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -21,7 +21,7 @@ from ..core.errors import InputError
 from ..features.tfidf import NgramTfidf
 from .solvers.forest import SparseForest
 from .solvers.kernel_svm import KernelSVC
-from ..text.cleaning import Cleaner
+from ..text.cleaner import Cleaner
 from ..text.emojis import drop_single_emojis
 
 # %% ../../nbs/1_siarasent/06_classifiers.ipynb #15de7d84

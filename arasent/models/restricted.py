@@ -5,20 +5,20 @@
 # %% auto #0
 __all__ = ['RestrictedClassifier']
 
-# %% ../../nbs/toolkit/models/09_restricted.ipynb #a840c0f8
+# %% ../../nbs/toolkit/models/09_restricted.ipynb #bb6ab6bf
 from collections.abc import Iterable
 
 import numpy as np
-from sklearn.base import BaseEstimator
 
 from ..core.errors import InputError
+from ..core.types import Estimator
 from ..data.labels import listed, normalise_labels
 
-# %% ../../nbs/toolkit/models/09_restricted.ipynb #7f36b94b
+# %% ../../nbs/toolkit/models/09_restricted.ipynb #50fc3d2b
 class RestrictedClassifier:
     "`model`, choosing among `classes`: a list of its labels in any spelling, or one string with commas between them."
 
-    def __init__(self, model: BaseEstimator, classes: str | Iterable[object]) -> None:
+    def __init__(self, model: Estimator, classes: str | Iterable[object]) -> None:
         asked = classes.replace("،", ",").split(",") if isinstance(classes, str) else list(classes)
         names = normalise_labels([*model.classes_, *asked])
         known, wanted = names[: len(model.classes_)], set(names[len(model.classes_) :])

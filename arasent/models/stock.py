@@ -73,14 +73,15 @@ class FastTextClassifier(TextInputMixin, ClassifierMixin, BaseEstimator):
             row[[int(name.removeprefix("\x01")) for name in names]] = values
         return table
 
-# %% ../../nbs/6_beyond/13_stock.ipynb #2acca83b
+# %% ../../nbs/6_beyond/13_stock.ipynb #31b3deb6
 @dataclass(eq=False, repr=False)
 class TrainerClassifier(TextInputMixin, ProbabilisticClassifier):
-    "An `encoder`, fine-tuned by transformers' `Trainer`."
+    "An `encoder`, fine-tuned by transformers' `Trainer`. `flags` replace our few choices of its arguments."
 
     encoder: str | Path = MINILM
     epochs: int = 3
     seed: int = 0
+    flags: dict[str, object] | None = None
 
     def fit(self, X: Iterable[str], y: Labels) -> Self:
         require("accelerate", "leaderboard")
@@ -94,7 +95,10 @@ class TrainerClassifier(TextInputMixin, ProbabilisticClassifier):
             dict(tokenizer(text, truncation=True), label=int(one)) for text, one in zip(texts, numbers, strict=True)
         ]
         with tempfile.TemporaryDirectory() as folder:
-            arguments = transformers.TrainingArguments(folder, num_train_epochs=self.epochs, seed=self.seed, **_FLAGS)
+            flags = _FLAGS if self.flags is None else self.flags
+            arguments = transformers.TrainingArguments(
+                folder, num_train_epochs=self.epochs, seed=self.seed, save_strategy="no", **flags
+            )
             transformers.Trainer(self.model_, arguments, train_dataset=rows, processing_class=tokenizer).train()
         return self
 
@@ -109,5 +113,4 @@ _FLAGS = {
     "learning_rate": 3e-5,
     "per_device_train_batch_size": 16,
     "train_sampling_strategy": "group_by_length",
-    "save_strategy": "no",
 }

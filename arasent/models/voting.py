@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['NAMED', 'ENSEMBLES', 'FEATURES', 'Votes', 'vote_shares', 'make_features', 'with_ensembles', 'VotingEnsemble']
 
-# %% ../../nbs/2_ensembles/06_voting.ipynb #c3e8f6c2
+# %% ../../nbs/2_ensembles/06_voting.ipynb #99ce793c
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -25,7 +25,7 @@ from ..features.word_vectors import TRAINED, WordVectors
 from .base import ProbabilisticClassifier, class_numbers, find_classes, labelled
 from .voting_members import MEMBERS
 from .voting_search import bayesian_search, best_trial, fit_member, held_out_votes
-from ..text.cleaning import Cleaner
+from ..text.cleaner import Cleaner
 
 # %% ../../nbs/2_ensembles/06_voting.ipynb #98554074
 NAMED = ("NB+SVM+DT", "SVM+DT+KNN", "SGD+SVM+RF", "SGD+KNN+RF")

@@ -6,18 +6,18 @@
 __all__ = ['State', 'PARTS', 'RECORDS', 'Adapter', 'ScikitLearnAdapter', 'NeighboursAdapter', 'StepsAdapter', 'Part',
            'upgrade_part']
 
-# %% ../../nbs/toolkit/saving/01_parts.ipynb #498eae38
+# %% ../../nbs/toolkit/saving/01_parts.ipynb #2926e711
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
-from sklearn.base import BaseEstimator
 
+from ..core.types import Estimator
 from ..text.cleaning import recipe_steps
 from ..text.words import Spelling, phrase_hashes
 
-# %% ../../nbs/toolkit/saving/01_parts.ipynb #f3595a82
+# %% ../../nbs/toolkit/saving/01_parts.ipynb #11f14158
 State: TypeAlias = dict[str, Any]  # parameters or fitted attributes, by name
 _NOT_SAVED = ("device", "cache", "estimator", "held_out")
 
@@ -25,7 +25,7 @@ _NOT_SAVED = ("device", "cache", "estimator", "held_out")
 class Adapter:
     "Takes the state out of one of our estimators, and puts it back."
 
-    def parameters(self, model: BaseEstimator) -> State:
+    def parameters(self, model: Estimator) -> State:
         parameters = {name: value for name, value in model.get_params(deep=False).items() if name not in _NOT_SAVED}
         if parameters.get("recipe") is not None:
             parameters["recipe"] = recipe_steps(parameters["recipe"])
@@ -35,34 +35,34 @@ class Adapter:
             parameters.update(model.parameters_to_save())
         return parameters
 
-    def fitted(self, model: BaseEstimator, attributes: Sequence[str]) -> State:
+    def fitted(self, model: Estimator, attributes: Sequence[str]) -> State:
         return {name: getattr(model, name) for name in attributes}
 
-    def restore(self, model: BaseEstimator, fitted: State) -> None:
+    def restore(self, model: Estimator, fitted: State) -> None:
         vars(model).update(fitted)
         if hasattr(model, "after_loading"):
             model.after_loading()
 
-# %% ../../nbs/toolkit/saving/01_parts.ipynb #65f97ee5
+# %% ../../nbs/toolkit/saving/01_parts.ipynb #8081b170
 class ScikitLearnAdapter(Adapter):
     "Stores the parameters that differ from scikit-learn's defaults."
 
-    def parameters(self, model: BaseEstimator) -> State:
+    def parameters(self, model: Estimator) -> State:
         defaults = type(model)().get_params(deep=False)
         given = model.get_params(deep=False)
         return {name: value for name, value in given.items() if repr(value) != repr(defaults[name])}
 
-# %% ../../nbs/toolkit/saving/01_parts.ipynb #456dc1ca
+# %% ../../nbs/toolkit/saving/01_parts.ipynb #46d0bf76
 class NeighboursAdapter(ScikitLearnAdapter):
     "Stores the training rows of a `KNeighborsClassifier`."
 
-    def fitted(self, model: BaseEstimator, attributes: Sequence[str]) -> State:
+    def fitted(self, model: Estimator, attributes: Sequence[str]) -> State:
         return {"rows": model._fit_X, "labels": model.classes_[model._y]}
 
-    def restore(self, model: BaseEstimator, fitted: State) -> None:
+    def restore(self, model: Estimator, fitted: State) -> None:
         model.fit(fitted["rows"], fitted["labels"])
 
-# %% ../../nbs/toolkit/saving/01_parts.ipynb #42149ac5
+# %% ../../nbs/toolkit/saving/01_parts.ipynb #80dc225d
 class StepsAdapter(Adapter):
     "Stores the steps of a `Pipeline` or a `FeatureUnion`, which are its parameter `steps`."
 
@@ -70,10 +70,10 @@ class StepsAdapter(Adapter):
         self.steps = steps
         self.other_parameters = other_parameters
 
-    def parameters(self, model: BaseEstimator) -> State:
+    def parameters(self, model: Estimator) -> State:
         return {name: getattr(model, name) for name in (self.steps, *self.other_parameters)}
 
-    def restore(self, model: BaseEstimator, fitted: State) -> None:
+    def restore(self, model: Estimator, fitted: State) -> None:
         # JSON has no tuples, so each pair of a name and a step comes back as a list.
         setattr(model, self.steps, [tuple(step) for step in getattr(model, self.steps)])
 
@@ -112,9 +112,9 @@ _SCIKIT_LEARN = {
     ),
 }
 
-# %% ../../nbs/toolkit/saving/01_parts.ipynb #02b5e419
+# %% ../../nbs/toolkit/saving/01_parts.ipynb #af931135
 _FEATURES = {
-    "cleaner": Part("arasent.text.cleaning.Cleaner"),
+    "cleaner": Part("arasent.text.cleaner.Cleaner"),
     "ngram-tfidf": Part("arasent.features.tfidf.NgramTfidf", "vocabulary_ idf_"),
     "hashed-tfidf": Part("arasent.models.light.WordCharTfidf", "terms_ idfs_"),
     "emoji-vector": Part("arasent.features.emoji_vector.EmojiVector", "polarities_"),

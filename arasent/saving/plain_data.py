@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Store', 'to_plain', 'from_plain']
 
-# %% ../../nbs/toolkit/saving/02_plain_data.ipynb #3a6ebf4b
+# %% ../../nbs/toolkit/saving/02_plain_data.ipynb #8370af6e
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,12 +14,10 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.base import BaseEstimator
 
 from ..core.errors import InputError
-from ..core.types import Json
+from ..core.types import Estimator, Json
 from ..neural.encoders import load_pretrained, save_encoder
-from ..neural.text_reader import load_reader
 from .parts import PARTS, RECORDS, State, StepsAdapter, upgrade_part
 
 # %% ../../nbs/toolkit/saving/02_plain_data.ipynb #41994748
@@ -34,9 +32,11 @@ class Store:
     arrays: dict[str, np.ndarray] = field(default_factory=dict)
     encoders: dict[str | int, str] = field(default_factory=dict)  # the name of each that has been written
 
-# %% ../../nbs/toolkit/saving/02_plain_data.ipynb #3a8553f0
-def _write_encoder(model: BaseEstimator, source: str, store: Store) -> str:
+# %% ../../nbs/toolkit/saving/02_plain_data.ipynb #d9196e10
+def _write_encoder(model: Estimator, source: str, store: Store) -> str:
     "Write the encoder that `model` uses into the store's folder, and return its name there."
+    from arasent.neural.text_reader import load_reader
+
     is_tuned = hasattr(model, "network_to_save") and hasattr(model, "classes_")
     key = id(model) if is_tuned else source
     if key not in store.encoders:
@@ -58,8 +58,8 @@ def _name_among(value: object, paths: Mapping[str, str]) -> str | None:
             return name
     return None
 
-# %% ../../nbs/toolkit/saving/02_plain_data.ipynb #805da2dd
-def _write_estimator(model: BaseEstimator, store: Store, is_template: bool) -> Json:
+# %% ../../nbs/toolkit/saving/02_plain_data.ipynb #6106bbe0
+def _write_estimator(model: Estimator, store: Store, is_template: bool) -> Json:
     part_name = _name_among(model, {name: part.path for name, part in PARTS.items()})
     if part_name is None:
         raise InputError(f"A {type(model).__name__} cannot be saved without pickle: save a model that train made.")
@@ -99,8 +99,8 @@ def to_plain(value: object, store: Store, is_template: bool = False) -> Json:
         return {"array": name}
     return _write_estimator(value, store, is_template)
 
-# %% ../../nbs/toolkit/saving/02_plain_data.ipynb #ede1e669
-def _read_estimator(part_name: str, parameters: State, fitted: State, store: Store) -> BaseEstimator:
+# %% ../../nbs/toolkit/saving/02_plain_data.ipynb #dd1bd656
+def _read_estimator(part_name: str, parameters: State, fitted: State, store: Store) -> Estimator:
     part_name, fitted = upgrade_part(part_name, fitted)
     part = PARTS[part_name]
     for name in parameters.keys() & _ENCODER_PARAMETERS:

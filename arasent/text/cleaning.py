@@ -7,23 +7,22 @@ __all__ = ['NEGATORS', 'STEPS', 'RECIPES', 'remove_html', 'normalise_unicode', '
            'unpack_hashtags', 'remove_link_remnants', 'remove_diacritics', 'collapse_stretching', 'arabic_forms',
            'normalise_alef', 'normalise_letters', 'fold_spelling', 'keep_arabic', 'keep_arabic_and_emojis',
            'collapse_spaces', 'remove_punctuation', 'stop_words', 'remove_stop_words', 'remove_written_stop_words',
-           'stem_words', 'mark_negation', 'recipe_steps', 'clean', 'Cleaner', 'duplicate_keys', 'is_corrupt']
+           'stem_words', 'mark_negation', 'recipe_steps', 'clean', 'words_and_emojis', 'joined_keys', 'duplicate_keys',
+           'is_corrupt']
 
-# %% ../../nbs/1_siarasent/02_preprocessing.ipynb #32e27b63
+# %% ../../nbs/1_siarasent/02_preprocessing.ipynb #a80bd7c5
 import html
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, lru_cache
-from typing import Self
-
-from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.utils import Tags
+from itertools import takewhile
 
 from ..core.errors import InputError
 from ..data.names import nfkc
-from ..data.texts import TextInputMixin, as_texts
+from ..data.texts import as_texts
 from .emojis import EMOJI, base_emoji, extract_emojis, remove_emojis, space_emojis
+from .pieces import clean_by_piece
 
 # %% ../../nbs/1_siarasent/02_preprocessing.ipynb #36b99e8f
 _ENTITY = re.compile(r"&(?:amp;)*(#?[A-Za-z0-9]{1,32};)")  # some exports escape a text twice: &amp;quot;
@@ -50,8 +49,9 @@ def normalise_unicode(text: str) -> str:
         text = "".join(pieces)
     return _INVISIBLE.sub("", text)
 
-# %% ../../nbs/1_siarasent/02_preprocessing.ipynb #feb9551c
-_METADATA = re.compile(r"(?i:https?://|www\.)\S*|@\w+:?|\bRT\b:?")
+# %% ../../nbs/1_siarasent/02_preprocessing.ipynb #6847ce07
+# The look-ahead only saves time: it rejects an Arabic letter before the alternatives are tried.
+_METADATA = re.compile(r"(?=[hHwW@R])(?:(?i:https?://|www\.)\S*|@\w+:?|\bRT\b:?)")
 _HASHTAG = re.compile(r"#\w+")
 
 
@@ -69,12 +69,14 @@ def unpack_hashtags(text: str) -> str:
     "Keep the words of each hashtag."
     return _HASHTAG.sub(lambda match: " " + match[0][1:].replace("_", " "), text)
 
-# %% ../../nbs/1_siarasent/02_preprocessing.ipynb #4cc8be34
+# %% ../../nbs/1_siarasent/02_preprocessing.ipynb #161f329f
 _LINK_REMNANT = re.compile(
     r"""
-    (?<![a-z0-9.-]) (?:[a-z0-9-]+\.)+ (?:com|net|org|co|ly|be|me|gl) / \S*  # pic.twitter.com/abc
-    | (?<![a-z]) (?:https?|(?-i:URL))+ (?![a-z]) (?::/?)? (?:…|\.\.\.)?     # http, URL, https:/…
-    | (?<![a-z0-9]) (?:h|ht|htt) (?:…|\.\.\.)                               # htt…
+    (?=[a-z0-9-]) (?:
+        (?<![a-z0-9.-]) (?:[a-z0-9-]+\.)+ (?:com|net|org|co|ly|be|me|gl) / \S*  # pic.twitter.com/abc
+        | (?<![a-z]) (?:https?|(?-i:URL))+ (?![a-z]) (?::/?)? (?:…|\.\.\.)?     # http, URL, https:/…
+        | (?<![a-z0-9]) (?:h|ht|htt) (?:…|\.\.\.)                               # htt…
+    )
     """,
     re.IGNORECASE | re.VERBOSE,
 )
@@ -249,7 +251,7 @@ RECIPES = {
     "graph": ("normalise_unicode", "remove_diacritics", "normalise_alef", "collapse_spaces"),
 }
 
-# %% ../../nbs/1_siarasent/02_preprocessing.ipynb #5d94075d
+# %% ../../nbs/1_siarasent/02_preprocessing.ipynb #976ed193
 def recipe_steps(recipe: str | Sequence[str]) -> tuple[str, ...]:
     "The step names of a recipe."
     if isinstance(recipe, str):
@@ -260,49 +262,51 @@ def recipe_steps(recipe: str | Sequence[str]) -> tuple[str, ...]:
         raise InputError(f"Unknown cleaning step {unknown[0]!r}: choose from {', '.join(STEPS)}.")
     return tuple(recipe)
 
+# %% ../../nbs/1_siarasent/02_preprocessing.ipynb #1589741c
+_EDITS = {*_PLAIN[1:], "normalise_letters", "remove_hashtags", "remove_emojis", "space_emojis"}
+_FILTERS = {"keep_arabic", "keep_arabic_and_emojis", "collapse_spaces", "remove_stop_words", "stem_words"}
 
+
+def _apply(texts: list[str], steps: Sequence[str]) -> list[str]:
+    "Apply some steps in order: the first, or the first few together, and then the rest."
+    if not steps:
+        return texts
+    edits = [STEPS[name] for name in takewhile(_EDITS.__contains__, steps)]
+    filters = [STEPS[name] for name in takewhile(_FILTERS.__contains__, steps[len(edits) :])]
+    if filters and len(texts) >= 100:
+        return _apply(clean_by_piece(texts, edits, filters), steps[len(edits) + len(filters) :])
+    return _apply(list(map(STEPS[steps[0]], texts)), steps[1:])
+
+# %% ../../nbs/1_siarasent/02_preprocessing.ipynb #98f5c97f
 def clean(texts: Iterable[str], recipe: str | Sequence[str]) -> list[str]:
     "Apply a recipe to each text. No row is dropped, though a text may come out empty."
     originals = as_texts(texts)
     distinct = list(dict.fromkeys(originals))
-    cleaned = distinct
-    for name in recipe_steps(recipe):
-        cleaned = list(map(STEPS[name], cleaned))
-    by_original = dict(zip(distinct, cleaned, strict=True))
+    by_original = dict(zip(distinct, _apply(distinct, recipe_steps(recipe)), strict=True))
     return [by_original[text] for text in originals]
 
-# %% ../../nbs/1_siarasent/02_preprocessing.ipynb #a31cdb86
-class Cleaner(TextInputMixin, TransformerMixin, BaseEstimator):
-    "Clean texts by a recipe."
-
-    def __init__(self, recipe: str | Sequence[str] = "stems") -> None:
-        self.recipe = recipe
-
-    def fit(self, X: Iterable[str], y: object = None) -> Self:
-        recipe_steps(self.recipe)
-        return self
-
-    def transform(self, X: Iterable[str]) -> list[str]:
-        return clean(X, self.recipe)
-
-    def __sklearn_tags__(self) -> Tags:
-        tags: Tags = super().__sklearn_tags__()
-        tags.requires_fit = False
-        return tags
-
-# %% ../../nbs/1_siarasent/02_preprocessing.ipynb #f6ca20d2
+# %% ../../nbs/1_siarasent/02_preprocessing.ipynb #567382b9
 _ANY_WORD = re.compile(r"[^\W_]+")
 _CORRUPT = re.compile("[\ufffd\ud800-\udfff]")
 
 
+def words_and_emojis(texts: Iterable[str]) -> tuple[list[str], list[str]]:
+    "For each text, its folded words, and its distinct emojis in a fixed order. Both have single spaces between them."
+    cleaned = clean(texts, (*_FOLDED, "collapse_spaces"))
+    words = clean_by_piece(cleaned, [str.casefold], [lambda piece: " ".join(_ANY_WORD.findall(piece))])
+    return words, [" ".join(sorted(set(map(base_emoji, extract_emojis(text))))) for text in cleaned]
+
+
+def joined_keys(words: Sequence[str], pictures: Sequence[str], emojis: bool) -> list[str]:
+    "Make keys from the result of `words_and_emojis`. A text without words always keeps its emojis."
+    if emojis:
+        return [f"{one} {other}".strip() for one, other in zip(words, pictures, strict=True)]
+    return [one or other for one, other in zip(words, pictures, strict=True)]
+
+# %% ../../nbs/1_siarasent/02_preprocessing.ipynb #b9042ffa
 def duplicate_keys(texts: Iterable[str], emojis: bool = True) -> list[str]:
     "A key for each text, shared by its copies and retweets; with `emojis=False`, also by texts that differ in emojis."
-    keys = []
-    for text in clean(texts, _FOLDED):
-        words = _ANY_WORD.findall(text.casefold())
-        pictures = sorted(set(map(base_emoji, extract_emojis(text)))) if emojis or not words else []
-        keys.append(" ".join(words + pictures))
-    return keys
+    return joined_keys(*words_and_emojis(texts), emojis)
 
 
 def is_corrupt(text: str) -> bool:

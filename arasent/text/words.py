@@ -5,30 +5,31 @@
 # %% auto #0
 __all__ = ['Hashes', 'Spelling', 'scrambled', 'pair_hashes', 'phrase_hashes', 'Words', 'read_words']
 
-# %% ../../nbs/toolkit/text/02_words.ipynb #0f22214d
+# %% ../../nbs/toolkit/text/02_words.ipynb #4f20bde9
 import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 from scipy import sparse
 
 from ..core.errors import InputError
 from ..data.texts import as_texts
 from .cleaning import STEPS, recipe_steps, remove_html
+from .pieces import distinct_pieces
 
-# %% ../../nbs/toolkit/text/02_words.ipynb #84207089
+# %% ../../nbs/toolkit/text/02_words.ipynb #f925b755
 Hashes = NDArray[np.uint64]
 _BASE = 0x9E3779B97F4A7C15
+_INVERSE = pow(_BASE, -1, 2**64)
 
 
 def _powers(base: int, count: int) -> Hashes:
     return np.cumprod(np.full(count + 1, base, np.uint64), dtype=np.uint64)
 
-# %% ../../nbs/toolkit/text/02_words.ipynb #d8a3d959
+# %% ../../nbs/toolkit/text/02_words.ipynb #1d1dfb5f
 class Spelling:
     "Some strings laid end to end, each between two spaces, from which to hash any span."
 
@@ -38,7 +39,7 @@ class Spelling:
         points = np.frombuffer(f" {'  '.join(strings)} ".encode("utf-32-le", "surrogatepass"), np.uint32)
         self._sums = np.zeros(len(points) + 1, np.uint64)
         np.cumsum((points + 1) * _powers(_BASE, len(points))[:-1], out=self._sums[1:])
-        self._shifts = _powers(pow(_BASE, -1, 2**64), len(points))
+        self._shifts = _powers(_INVERSE, len(points))
 
     def _spans(self, starts: NDArray[np.intp], ends: NDArray[np.intp]) -> Hashes:
         return np.asarray((self._sums[ends] - self._sums[starts]) * self._shifts[starts])
@@ -97,17 +98,8 @@ class Words(NamedTuple):
         offsets = np.concatenate([[0], np.cumsum(np.maximum(np.diff(self.offsets) - 1, 0))])
         return pair_hashes(found[:-1], found[1:])[follows[1:-1]], offsets
 
-# %% ../../nbs/toolkit/text/02_words.ipynb #17c86fa4
+# %% ../../nbs/toolkit/text/02_words.ipynb #1c5ed488
 _TOKEN = re.compile(r"\w+|[^\w\s]+|\n")
-
-
-def _distinct_pieces(texts: list[str]) -> tuple[str, NDArray[np.intp], NDArray[np.intp]]:
-    "The distinct pieces, each ended by a line break; the number of every piece; and the offsets of the texts."
-    encoded = pa.array([text.encode("utf-8", "surrogatepass") for text in texts], pa.large_binary())
-    pieces = pc.ascii_split_whitespace(encoded.view(pa.large_string()))
-    coded = pieces.values.view(pa.large_binary()).dictionary_encode()
-    lines = b"\n".join([*coded.dictionary.to_pylist(), b""]).decode("utf-8", "surrogatepass")
-    return lines, coded.indices.to_numpy(), pieces.offsets.to_numpy()
 
 
 def _clean_lines(lines: str, steps: Sequence[str]) -> str:
@@ -116,24 +108,23 @@ def _clean_lines(lines: str, steps: Sequence[str]) -> str:
             lines = STEPS[name](lines)
     return lines
 
-# %% ../../nbs/toolkit/text/02_words.ipynb #d83d450f
+# %% ../../nbs/toolkit/text/02_words.ipynb #48efa643
 def read_words(texts: Iterable[str], recipe: str | Sequence[str] = ()) -> Words:
     "The lower-case tokens of some texts, after a recipe whose steps treat each word alone."
     whole_texts, steps = as_texts(texts), recipe_steps(recipe)
     if steps and steps[0] == "remove_html":
         whole_texts, steps = [remove_html(text) for text in whole_texts], steps[1:]
-    lines, pieces, offsets = _distinct_pieces(whole_texts)
+    lines, pieces, offsets = distinct_pieces(whole_texts)
     found = _TOKEN.findall(_clean_lines(lines, steps).lower())
 
     # Tokens are numbered from 0. The line break that ends each piece gets -1.
     numbers = {token: number for number, token in enumerate(dict.fromkeys(["\n", *found]), start=-1)}
-    numbered = np.fromiter(map(numbers.__getitem__, found), np.intp, len(found))
+    numbered = np.fromiter(map(numbers.__getitem__, found), np.int32, len(found))
     ends, count = np.flatnonzero(numbered < 0), lines.count("\n")
     if len(ends) != count or "remove_html" in steps:
         raise InputError(f"The recipe {recipe!r} does not treat each word alone: put a Cleaner before this step.")
 
-    # Row i holds the tokens of distinct piece i, so picking rows lays the texts' tokens end to end.
+    # List i holds the tokens of distinct piece i, so picking lists lays the texts' tokens end to end.
     bounds = np.concatenate([[0], ends - np.arange(count)])
-    by_piece = sparse.csr_matrix((np.ones(bounds[-1], bool), numbered[numbered >= 0], bounds), (count, len(numbers)))
-    chosen = by_piece[pieces]
-    return Words(list(numbers)[1:], chosen.indices, chosen.indptr[offsets])
+    chosen = pa.ListArray.from_arrays(bounds, numbered[numbered >= 0]).take(pieces)
+    return Words(list(numbers)[1:], chosen.values.to_numpy(), chosen.offsets.to_numpy()[offsets])

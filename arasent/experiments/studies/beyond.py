@@ -6,7 +6,7 @@
 __all__ = ['METRICS', 'THREE_CLASSES', 'STOCK', 'PAPER_KINDS', 'among_labels', 'Corpora', 'is_open', 'credits_of', 'Groups',
            'Pools', 'Encoders', 'paper_model', 'Contenders', 'Study']
 
-# %% ../../../nbs/6_beyond/00_study.ipynb #0b7ea663
+# %% ../../../nbs/6_beyond/00_study.ipynb #877117d2
 from collections.abc import Iterable
 from functools import cache, cached_property
 from pathlib import Path
@@ -34,7 +34,7 @@ from ...models.offsets import OffsetClassifier
 from ...models.stock import FastTextClassifier, TrainerClassifier, stock_ngrams, stock_tfidf
 from ...neural.encoders import encoder_key, load_encoder, save_encoder
 from ...neural.text_reader import shared_reader
-from ...text.cleaning import Cleaner
+from ...text.cleaner import Cleaner
 from ...text.pool import labelled_pool, pool_sample
 from ...text.unlabelled import without_overlap
 

@@ -6,7 +6,7 @@
 __all__ = ['Answers', 'smoothed', 'lesson_table', 'corpus_lessons', 'teacher_lessons', 'clause_entries', 'written_lessons',
            'calibrate', 'distil']
 
-# %% ../../../nbs/6_beyond/11_distillation.ipynb #6567f18d
+# %% ../../../nbs/6_beyond/11_distillation.ipynb #c33f6252
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -17,7 +17,8 @@ from scipy.special import log_softmax
 
 from ...core.folders import asset
 from ...data.corpus_files import read_unquoted
-from .student import SENTIMENTS, RecurrentClassifier, calibrated
+from .forward import SENTIMENTS, calibrated
+from .student import RecurrentClassifier
 from .teacher import common_words, short_sentences
 from .templates import LABELS, composed_sentences, written_vocabulary
 from ...text.pool import row_weights

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['BLOCKS', 'BlockScaler', 'feature_blocks', 'fuse']
 
-# %% ../../../nbs/1_siarasent/13_hybrid.ipynb #4dba814c
+# %% ../../../nbs/1_siarasent/13_hybrid.ipynb #4c953e83
 from collections.abc import Mapping, Sequence
 from typing import Self
 
@@ -25,7 +25,7 @@ from ...features.linguistic import LinguisticFeatures
 from ...features.tfidf import NgramTfidf
 from ..solvers.kernel_svm import KernelSVC
 from ...neural.encoders import MINILM
-from ...text.cleaning import Cleaner
+from ...text.cleaner import Cleaner
 
 # %% ../../../nbs/1_siarasent/13_hybrid.ipynb #246a6a20
 class BlockScaler(TransformerMixin, BaseEstimator):
