@@ -35,7 +35,7 @@ def _as_text(value: object, row: int) -> str:
         raise InputError(f"Text {row} is of type {type(value).__name__}: pass one string for each text.")
     return str(value)
 
-# %% ../../nbs/toolkit/data/01_texts.ipynb #ea5d5b82
+# %% ../../nbs/toolkit/data/01_texts.ipynb #4a4fbfaf
 def as_texts(texts: Iterable[object]) -> list[str]:
     "The texts as a list of strings."
     if isinstance(texts, str | bytes | Mapping) or not isinstance(texts, Iterable):
@@ -47,8 +47,8 @@ def as_texts(texts: Iterable[object]) -> list[str]:
     if (longest := max(map(len, found), default=0)) > MAX_TEXT_CHARACTERS:
         row = list(map(len, found)).index(longest) + 1
         raise InputError(f"Text {row} has {longest:,} characters and the limit is {MAX_TEXT_CHARACTERS:,}: split it.")
-    joined = "".join(found)
-    return found if whole_characters(joined) is joined else list(map(whole_characters, found))
+    batches = ("".join(found[start : start + 1000]) for start in range(0, len(found), 1000))
+    return found if all(whole_characters(batch) is batch for batch in batches) else list(map(whole_characters, found))
 
 # %% ../../nbs/toolkit/data/01_texts.ipynb #8dafe5cd
 def distinct_texts(texts: Iterable[object]) -> tuple[list[str], np.ndarray]:

@@ -5,12 +5,20 @@
 # %% auto #0
 __all__ = ['NEVER_HELD_OUT', 'MIN_TEXTS', 'check_seed', 'fold_numbers', 'make_folds', 'with_validation', 'learnable_rows']
 
-# %% ../../nbs/toolkit/evaluation/03_folds.ipynb #f420e85a
+# %% ../../nbs/toolkit/evaluation/03_folds.ipynb #24532ead
 import numpy as np
 import pandas as pd
 
 from ..core.errors import InputError, check_number
-from .splits import Split, drawable_groups, has_near_copy, merge_duplicates, with_groups, with_keys
+from arasent.evaluation.splits import (
+    KEY_COLUMNS,
+    Split,
+    drawable_groups,
+    has_near_copy,
+    merge_duplicates,
+    with_groups,
+    with_keys,
+)
 
 # %% ../../nbs/toolkit/evaluation/03_folds.ipynb #3a1004a7
 NEVER_HELD_OUT = -1
@@ -31,23 +39,23 @@ def fold_numbers(rows: pd.DataFrame, count: int, seed: int = 0) -> pd.Series:
     in_one_fold = folds.groupby(rows.label).transform("nunique") == 1
     return folds.mask(rows.group.isin(rows.group[in_one_fold]), NEVER_HELD_OUT)
 
-# %% ../../nbs/toolkit/evaluation/03_folds.ipynb #5d1ba408
-def make_folds(rows: pd.DataFrame, count: int, seed: int = 0) -> list[Split]:
-    "A split for each fold that has rows. Its test rows are one from each group."
+# %% ../../nbs/toolkit/evaluation/03_folds.ipynb #78d290c8
+def make_folds(rows: pd.DataFrame, count: int, seed: int = 0, most: int | None = None) -> list[Split]:
+    "A split for each fold that has rows, or for the first `most`. Its test rows are one from each group."
     shuffled = rows.sample(frac=1, random_state=seed)
     numbers = fold_numbers(shuffled, count, seed)
     return [
         Split(shuffled[numbers != fold], rows[:0], shuffled[numbers == fold].drop_duplicates("group"), seed=seed)
-        for fold in sorted(set(numbers) - {NEVER_HELD_OUT})
+        for fold in sorted(set(numbers) - {NEVER_HELD_OUT})[:most]
     ]
 
 
 def with_validation(split: Split) -> Split:
     "The same test rows, with an eighth of the training rows set aside for a model that stops early."
-    inner = make_folds(split.train, 8, split.seed)[0]
+    inner = make_folds(split.train, 8, split.seed, most=1)[0]
     return Split(inner.train, inner.test, split.test, seed=split.seed)
 
-# %% ../../nbs/toolkit/evaluation/03_folds.ipynb #3aca66a4
+# %% ../../nbs/toolkit/evaluation/03_folds.ipynb #c5cb295e
 MIN_TEXTS = 10
 
 
@@ -62,7 +70,7 @@ def learnable_rows(table: pd.DataFrame) -> pd.DataFrame:
     if rows.label.nunique() < 2:
         found = f"only the class {rows.label.iloc[0]!r}" if len(rows) else "no text that has words and one clear label"
         raise InputError(f"The data has {found} to learn from: at least two classes are needed.")
-    rows = with_groups(rows, "clean")
+    rows = with_groups(rows, "clean").drop(columns=KEY_COLUMNS)
     testable = rows[fold_numbers(rows, 5) != NEVER_HELD_OUT]
     if testable.group.nunique() < MIN_TEXTS:
         raise InputError(

@@ -98,7 +98,7 @@ def _first_fit(estimator: BaseEstimator, fit: _Fitter, split: Split) -> BaseEsti
     split = with_validation(split)
     return clone(estimator).fit(*as_pair(split.train), validation=as_pair(split.validation))
 
-# %% ../../nbs/toolkit/evaluation/04_validated.ipynb #76ca940a
+# %% ../../nbs/toolkit/evaluation/04_validated.ipynb #c9c4a2a0
 FOLDS = 5
 SMALL_FILE = 2000  # texts; above this, a fifth of them gives an interval of about four points each way
 
@@ -110,8 +110,7 @@ def _trial_splits(rows: pd.DataFrame, has_test_rows: bool, cross_validate: bool,
         learnt = rows[~held]
         if held.any() and set(learnt.label) == set(rows.label) and learnt.group.nunique() >= MIN_TEXTS:
             return [Split(learnt, rows[:0], rows[held], seed=seed)]
-    folds = make_folds(rows, FOLDS, seed)
-    return folds if cross_validate and len(rows) <= SMALL_FILE else folds[:1]
+    return make_folds(rows, FOLDS, seed, most=FOLDS if cross_validate and len(rows) <= SMALL_FILE else 1)
 
 # %% ../../nbs/toolkit/evaluation/04_validated.ipynb #ef27eee1
 def _try_out(
@@ -149,7 +148,14 @@ class _Calibrated(TextInputMixin, ProbabilisticClassifier):
         self.held_out_labels_ = pd.Series(self.classes_[scores.argmax(axis=1)], scored.index)
         self.held_out_ = assess(as_pair(scored)[1], self.held_out_labels_.to_numpy())
 
-# %% ../../nbs/toolkit/evaluation/04_validated.ipynb #8adaa87e
+# %% ../../nbs/toolkit/evaluation/04_validated.ipynb #e495680c
+def _rows_and_record(table: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray]:
+    "The rows to learn from, and the hashes of all the texts that are not among the test rows."
+    keyed = with_keys(table)
+    hashes = _hashes(keyed.text.tolist(), keyed.word_key.tolist())
+    return learnable_rows(keyed), np.setdiff1d(hashes, hashes[table.split == "test"])
+
+# %% ../../nbs/toolkit/evaluation/04_validated.ipynb #02a726e3
 class ValidatedClassifier(_Calibrated):
     """A classifier with calibrated probabilities and its own held-out scores, as `train` returns.
 
@@ -175,8 +181,9 @@ class ValidatedClassifier(_Calibrated):
         say: Callable[[str], None] = lambda message: None,
     ) -> Self:
         "`split` may mark each row as `train`, `validation` or `test`. `say` is told of each stage."
-        table = with_keys(labelled_table(X, y).assign(split="train" if split is None else list(split)))
-        rows, test = learnable_rows(table), table[table.split == "test"]
+        table = labelled_table(X, y).assign(split="train" if split is None else list(split))
+        rows, self.text_hashes_ = _rows_and_record(table)
+        test = table[table.split == "test"]
         estimator = light_model(self.seed) if self.estimator is None else keep_out(clone(self.estimator), table.text)
         splits = _trial_splits(rows, len(test) > 0, self.cross_validate, self.seed)
         self.classes_, self.folds_ = np.unique(as_pair(rows)[1]), len(splits)
@@ -189,6 +196,4 @@ class ValidatedClassifier(_Calibrated):
             scored, scores = test, class_scores(self.model_, test.text.tolist())
         self._keep_score(scored, scores)
         self.rows_, self.class_sizes_ = len(rows), rows.groupby("label").group.nunique()
-        hashes = _hashes(table.text.tolist(), table.word_key.tolist())
-        self.text_hashes_ = np.setdiff1d(hashes, hashes[table.split == "test"])
         return self
