@@ -108,11 +108,12 @@ def _with_answers(rows: pd.DataFrame, chances: pd.DataFrame, classes: pd.Categor
         confidence=chances.max(axis=1) / chances.sum(axis=1),
     )
 
-# %% ../nbs/toolkit/interface/05c_summarizing.ipynb #92f22e85
+# %% ../nbs/toolkit/interface/05c_summarizing.ipynb #230205dc
 def _share_tables(rows: pd.DataFrame) -> _ThreeTables:
     "The shares of all the rows, of each group and of each month."
-    shares_of: Callable[[pd.DataFrame], dict[str, Score]] = Correction(rows) if can_correct(rows) else counted_shares
-    if not can_correct(rows):
+    is_corrected = can_correct(rows)
+    shares_of: Callable[[pd.DataFrame], dict[str, Score]] = Correction(rows) if is_corrected else counted_shares
+    if not is_corrected:
         rows = with_labels_as_answers(rows)
 
     def table(parts: Iterable[tuple[object, pd.DataFrame]], title: str) -> pd.DataFrame:
@@ -120,7 +121,7 @@ def _share_tables(rows: pd.DataFrame) -> _ThreeTables:
         return pd.DataFrame(records, columns=[title, "texts", *rows.label.cat.categories]).set_index(title)
 
     overall = table([("all", rows)], "rows")
-    if can_correct(rows):
+    if is_corrected:
         overall.loc["by the model alone"] = [len(rows), *counted_shares(rows).values()]
     by_group, by_month = (table(rows.groupby(name) if name in rows else [], name) for name in ("group", "month"))
     return overall, by_group, by_month

@@ -1,5 +1,7 @@
 """The bundled model, by kind of behaviour. The sentences are model-written, and none is among its lessons."""
 
+import tomllib
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import arasent
-from arasent.core.folders import asset, recorded_dir
+from arasent.core.folders import asset, notebooks_dir, recorded_dir
 from arasent.data.corpora import CUT_FROM, UNSEEN_PANEL
 from arasent.data.corpus_files import read_unquoted
 from arasent.data.registry import resources
@@ -18,6 +20,7 @@ from arasent.models.bundled.distillation import calibrate
 from arasent.models.bundled.student import RecurrentClassifier
 from arasent.text.cleaning import duplicate_keys
 from arasent.text.near_duplicates import near_matches
+from arasent.text.pool import POOL_CORPORA
 
 NEGATIONS = {
     "الشاي عندكم لذيذ اليوم": "الشاي عندكم غير لذيذ اليوم",
@@ -211,3 +214,9 @@ def test_its_confidence_is_calibrated_on_tweets_that_it_never_saw(real):
     test = arasent.load_corpus(real("umsab-arabic").name).query("split == 'test'").reset_index()
     found = arasent.predict(test.text)
     assert abs((found.predicted_label == test.label).mean() - found.confidence.mean()) < 0.1
+
+
+@pytest.mark.parametrize("profile", ["cpu", "gpu", "paper"])
+def test_the_full_profiles_learn_from_the_pool_that_best_uses(profile):
+    parameters = tomllib.loads((notebooks_dir() / "6_beyond/paper.toml").read_text("utf-8"))["parameters"]
+    assert set(parameters["open_corpora"][profile]) == set(POOL_CORPORA)

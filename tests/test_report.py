@@ -18,7 +18,7 @@ from arasent.experiments.recorder import Recorder
 from arasent.experiments.settings import Settings
 from arasent.report import page
 from arasent.report.changes import changed_settings
-from arasent.report.findings import Run, findings_of
+from arasent.report.findings import Finding, Run, findings_of
 from arasent.report.headlines import read_headlines
 from arasent.report.papers import paper_of, papers, read_toml
 from arasent.report.parameters import profiles, resolve
@@ -250,3 +250,9 @@ def test_no_recorded_table_has_an_escape_that_the_writer_would_not_add():
         escaped = [cell for row in csv.reader(path.read_text("utf-8").splitlines()) for cell in row if cell[:1] == "'"]
         if escaped:
             assert to_csv(pd.DataFrame({"cell": [cell[1:] for cell in escaped]})).count("\n'") == len(escaped), path
+
+
+@pytest.mark.parametrize(("claimed", "shown"), [(0.98, "0.342 (-0.293 to 0.978)"), (0.9, "0.3 (-0.3 to 1.0)")])
+def test_rounding_never_moves_a_claim_into_an_interval_that_excludes_it(claimed, shown):
+    finding = Finding("", "", "gain", "published", claimed, 0.3423, -0.2934, 0.978, "", "", "", "", [])
+    assert finding.ours_text == shown

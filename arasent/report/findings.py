@@ -87,7 +87,7 @@ class Run(RunRecords):
                 found[name] = changed_settings(self.records[name], paper)
         return {name: changes for name, changes in found.items() if changes}
 
-# %% ../../nbs/toolkit/report/10_findings.ipynb #24b29e60
+# %% ../../nbs/toolkit/report/10_findings.ipynb #45a1deb9
 @dataclass(frozen=True)
 class Finding:
     "A row of `headlines.csv`, with what a reader needs beside it. A missing number is NaN."
@@ -117,7 +117,12 @@ class Finding:
 
     @property
     def ours_text(self) -> str:
-        return number_text(self.metric, self.measured, self.low, self.high)
+        "Our value, with as many decimals as it takes to show that its interval excludes the claim, if it does."
+        decimals = 1
+        if self.claimed < self.low or self.claimed > self.high:
+            while round(self.low, decimals) <= self.claimed <= round(self.high, decimals):
+                decimals += 1
+        return number_text(self.metric, self.measured, self.low, self.high, decimals)
 
 # %% ../../nbs/toolkit/report/10_findings.ipynb #19e6eba2
 def findings_of(run: Run, paper: Paper) -> list[Finding]:

@@ -33,8 +33,10 @@ def unit_of(metric: str) -> str:
             return unit
     raise InputError(f"Unknown metric {metric!r}: choose from {', '.join(METRICS.values())}.")
 
-# %% ../../nbs/toolkit/report/06_scorecard.ipynb #66b8ebc2
-def number_text(metric: str, value: float | None, low: float | None = None, high: float | None = None) -> str:
+# %% ../../nbs/toolkit/report/06_scorecard.ipynb #b4676ecb
+def number_text(
+    metric: str, value: float | None, low: float | None = None, high: float | None = None, decimals: int = 1
+) -> str:
     "A number for a reader, with its interval if it has one. A missing number is blank."
     if value is None or pd.isna(value):
         return ""
@@ -42,7 +44,7 @@ def number_text(metric: str, value: float | None, low: float | None = None, high
         return f"< {SMALLEST_P}"
     if pd.isna(low):
         return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:z.4g}"
-    style = "z.1f" if unit_of(metric) in ("%", "points") else "z.3g"
+    style = f"z.{decimals}f" if unit_of(metric) in ("%", "points") else "z.3g"
     return f"{value:{style}} ({low:{style}} to {high:{style}})"
 
 # %% ../../nbs/toolkit/report/06_scorecard.ipynb #8c0ab6de

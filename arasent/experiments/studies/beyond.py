@@ -6,7 +6,7 @@
 __all__ = ['METRICS', 'THREE_CLASSES', 'STOCK', 'PAPER_KINDS', 'among_labels', 'Corpora', 'is_open', 'credits_of', 'Groups',
            'Pools', 'Encoders', 'paper_model', 'Contenders', 'Study']
 
-# %% ../../../nbs/6_beyond/00_study.ipynb #877117d2
+# %% ../../../nbs/6_beyond/00_study.ipynb #35d1e117
 from collections.abc import Iterable
 from functools import cache, cached_property
 from pathlib import Path
@@ -26,6 +26,7 @@ from ...evaluation.splits import Split, make_split, stratified_sample
 from ..settings import Settings
 from ..study import BaseStudy
 from ...features.word_flags import WordFlags
+from ...models.bundled.forward import SENTIMENTS
 from ...models.bundled.teacher import Teacher
 from ...models.encoder.best import BestClassifier, tuned_network
 from ...models.encoder.fine_tuned import FineTunedClassifier
@@ -41,12 +42,11 @@ from ...text.unlabelled import without_overlap
 # %% ../../../nbs/6_beyond/00_study.ipynb #1caf1c61
 METRICS = {"eesa": "micro-f1", "arsarcasm-v2": "f1-pn", "umsab-arabic": "macro-f1"}
 
-# %% ../../../nbs/6_beyond/00_study.ipynb #c350868b
+# %% ../../../nbs/6_beyond/00_study.ipynb #55abbecd
 def among_labels(probabilities: np.ndarray, labels: pd.Series) -> Result:
     "The result of a model of the three sentiments that may give only the labels that occur."
-    classes = np.array(["negative", "neutral", "positive"])
-    allowed = np.where(np.isin(classes, labels), probabilities, -np.inf)
-    return Result(labels.to_numpy(), classes[allowed.argmax(axis=1)])
+    allowed = np.where(np.isin(SENTIMENTS, labels), probabilities, -np.inf)
+    return Result(labels.to_numpy(), SENTIMENTS[allowed.argmax(axis=1)])
 
 # %% ../../../nbs/6_beyond/00_study.ipynb #ed90029b
 class Corpora(BaseStudy):
