@@ -20,6 +20,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import nbformat
+import numpy as np
 from harness import run_command
 from stock_kinds import WITH_STOCK
 from texts import fresh_rows
@@ -32,6 +33,7 @@ from arasent.neural.encoders import MINILM
 
 ARASENT, PAPERMILL = (str(Path(sys.executable).with_name(name)) for name in ("arasent", "papermill"))
 SIZES = (1, 1_000, 60_000, 600_000)
+SHORT_SECONDS = 5
 RESULTS = Path(__file__).resolve().with_name("everything.csv")
 
 
@@ -249,22 +251,29 @@ def save(new: list[Row], path: Path = RESULTS) -> None:
         csv.writer(file, lineterminator="\n").writerows([Row._fields, *chain.from_iterable(runs.values())])
 
 
+def run_contest(contest: Contest, size: int) -> list[Row]:
+    "Time each tool in turn. Short runs are noisy, so they get three rounds, of which the medians are kept."
+    if contest.name.startswith(("label", "evaluate")):
+        train_models()
+    file = file_of(size, contest.suffix, contest.classes) if size else ""
+    rounds: list[list[tuple[float, float]]] = []
+    while not rounds or (len(rounds) < 3 and max(seconds for seconds, _ in rounds[0]) < SHORT_SECONDS):
+        if not contest.name.endswith("again"):
+            shutil.rmtree("cache", ignore_errors=True)
+        rounds.append([measure(job, file, contest.threads) for job in [contest.ours, *contest.rivals.values()]])
+    ours, *theirs = np.median(rounds, axis=0).tolist()
+    return as_rows(contest, size, ours, dict(zip(contest.rivals, theirs, strict=True)))
+
+
 def main(pattern: str) -> None:
     print(*Row._fields, sep=" | ")
-    rival_result = cache(measure)
-    for contest in filter(lambda one: re.search(pattern, f"{one.name} {one.ours.interface}"), contests()):
-        if contest.rivals:
-            train_models()
+    for contest in contests():
         for size in contest.sizes:
-            file = file_of(size, contest.suffix, contest.classes) if size else ""
-            if not contest.name.endswith("again"):
-                shutil.rmtree("cache", ignore_errors=True)
-            ours = measure(contest.ours, file, contest.threads)
-            rivals = {name: rival_result(job, file, contest.threads) for name, job in contest.rivals.items()}
-            rows = as_rows(contest, size, ours, rivals)
-            save(rows)
-            for row in rows:
-                print(*row, sep=" | ", flush=True)
+            if re.search(pattern, f"{contest.name} {contest.ours.interface} {size}"):
+                rows = run_contest(contest, size)
+                save(rows)
+                for row in rows:
+                    print(*row, sep=" | ", flush=True)
 
 
 if __name__ == "__main__":

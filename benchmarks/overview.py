@@ -11,11 +11,14 @@ from arasent.report.figures import PALETTE, log_scale, new_figure, to_png
 ROOT = Path(__file__).resolve().parents[1]
 PAGE = ROOT / "docs/benchmarks.md"
 SHOWN = [
-    ("label, bundled", "Python", 1),
+    ("label one by one", "Python", 1_000),
     ("label, bundled", "Python", 600_000),
     ("label, bundled", "command", 1_000),
-    ("label, bundled", "command", 600_000),
-    ("fit, light", "Python", 60_000),
+    ("label on two cores", "command", 600_000),
+    ("train and score", "command", 60_000),
+    ("train and score", "command", 600_000),
+    ("train and score, 300 topics", "command", 20_000),
+    ("compare five kinds", "Python", 10_000),
     ("read CSV", "Python", 600_000),
 ]
 COLOURS = {"scikit-learn": PALETTE[0], "fastText": PALETTE[1]}
@@ -32,7 +35,7 @@ def short_table(results: pd.DataFrame) -> str:
     runs = results.groupby(["work", "interface", "texts"])
     for work, interface, texts in SHOWN:
         ours, *rivals = runs.get_group((work, interface, texts)).itertuples()
-        ratios = "; ".join(f"{rival.tool}: {rival.ratio:.2f}" for rival in rivals)
+        ratios = "; ".join(f"{rival.tool}: {rival.ratio:.2f}" for rival in rivals) or "no stock run"
         lines.append(f"| {work} | {interface} | {texts:,} | {ours.seconds:g} | {ours.gb:.1f} | {ratios} |")
     return "\n".join(lines) + "\n"
 
