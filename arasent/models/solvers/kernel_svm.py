@@ -112,15 +112,20 @@ def _optimise_pairs(
             can_fall[k] = 0 if beta[k] > low[k] else -np.inf
     return beta
 
-# %% ../../../nbs/toolkit/models/02_kernel_svm.ipynb #9360afdc
-_WORKING_SET = 1024
+# %% ../../../nbs/toolkit/models/02_kernel_svm.ipynb #f31bf86e
+def _working_set(rising: np.ndarray, falling: np.ndarray, moved: np.ndarray, room: np.ndarray) -> np.ndarray:
+    "The rows that most want to rise and to fall, and those of the `moved` rows that have the most `room` to move."
+    count = min(256, len(rising) - 1)
+    risers, fallers = np.argpartition(-rising, count)[: count + 1], np.argpartition(falling, count)[: count + 1]
+    kept = moved[np.argsort(room[moved], kind="stable")[-512:]]
+    return np.unique(np.concatenate([risers, fallers, kept]))
 
-
+# %% ../../../nbs/toolkit/models/02_kernel_svm.ipynb #00eef657
 def _solve(
     X: sparse.csr_matrix, y: np.ndarray, bound: np.ndarray, gamma: float, tol: float, cache_gb: float
 ) -> tuple[np.ndarray, float]:
     "The signed weights and the intercept of a two-class machine."
-    rows, half = _KernelRows(X, gamma, cache_gb), min(_WORKING_SET // 2, len(y) - 1)
+    rows, moved = _KernelRows(X, gamma, cache_gb), np.zeros(0, np.intp)
     low, high = np.minimum(y * bound, 0), np.maximum(y * bound, 0)
     beta, g = np.zeros(len(y)), y.astype(float)
     while True:
@@ -128,11 +133,12 @@ def _solve(
         if (gap := rising.max() - falling.min()) < tol:
             free = (beta > low) & (beta < high)
             return beta, float(g[free].mean() if free.any() else (rising.max() + falling.min()) / 2)
-        chosen = np.union1d(np.argpartition(-rising, half)[: half + 1], np.argpartition(falling, half)[: half + 1])
+        chosen = _working_set(rising, falling, moved, np.minimum(beta - low, high - beta))
         K = RbfKernel(X[chosen], gamma)(X[chosen])
         improved = _optimise_pairs(K, beta[chosen], g[chosen], low[chosen], high[chosen], max(tol, gap / 10))
-        moved = improved != beta[chosen]
-        g -= rows.combine(chosen[moved], (improved - beta[chosen])[moved])
+        steps = improved - beta[chosen]
+        moved = chosen[steps != 0]
+        g -= rows.combine(moved, steps[steps != 0])
         beta[chosen] = improved
 
 # %% ../../../nbs/toolkit/models/02_kernel_svm.ipynb #59a6bf13
