@@ -171,7 +171,7 @@ def test_runs_that_share_a_cache_or_start_cold_agree_and_a_rerun_refits_nothing(
 def test_an_edit_refits_only_what_it_touches(sample, empty_cache):
     edit = """
 from arasent.core.fingerprints import SOURCES
-SOURCES["arasent.models.solvers.kernel_svm"] = SOURCES["arasent.models.solvers.kernel_svm"].replace("1024", "512")
+SOURCES["arasent.models.solvers.kernel_svm"] = SOURCES["arasent.models.solvers.kernel_svm"].replace("512", "400")
 import arasent
 from arasent.evaluation.results import evaluate_all
 from arasent.evaluation.splits import make_split

@@ -292,7 +292,7 @@ def test_an_edit_changes_a_real_sections_table(tmp_path):
     notebook = nbformat.read(ROOT / "nbs/1_siarasent/04_tfidf.ipynb", 4)
     cells = [cell.source for cell in notebook.cells if cell.cell_type == "code"]
     cells = [cell.replace("out = None", "out = FOLDER") for cell in cells]
-    edited = [cell.replace("(1, max_n)", "(1, min(max_n, 2))") for cell in cells]
+    edited = [cell.replace("(texts, analyzer, max_n)", "(texts, analyzer, min(max_n, 2))") for cell in cells]
     (tmp_path / "elsewhere").mkdir()
     with kernel_in(tmp_path, package_folder=ROOT) as kernel:
         for name, version in (("plain", cells), ("edited", edited), ("undone", cells)):
