@@ -11,6 +11,7 @@ from sklearn.dummy import DummyClassifier
 import arasent
 from arasent import InputError
 from arasent.models.kinds import ENCODER_KINDS, KINDS
+from arasent.saving import folders
 from arasent.saving.parts import PARTS
 from arasent.text import cleaning
 
@@ -111,3 +112,13 @@ def test_the_path_of_a_file_of_word_vectors_is_not_saved(sample, tmp_path):
     (tmp_path / "words.vec").unlink()
     assert "words.vec" not in (tmp_path / "model/model.json").read_text("utf-8")
     assert np.array_equal(arasent.load_model(tmp_path / "model").predict_proba(TEXTS), expected)
+
+
+def test_a_damaged_bundled_model_is_refused(tmp_path, monkeypatch):
+    copy = shutil.copytree(folders.asset("bundled"), tmp_path / "bundled")
+    with (copy / "arrays.safetensors").open("r+b") as file:
+        file.seek(-8, 2)
+        file.write(b"damaged!")
+    monkeypatch.setattr(folders, "asset", lambda name: copy)
+    with pytest.raises(arasent.InputError, match="has changed"):
+        folders.load_bundled()

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['are_sentiments', 'class_contrast', 'AdaptedClassifier']
 
-# %% ../../nbs/6_beyond/01b_adapted.ipynb #352bb82d
+# %% ../../nbs/6_beyond/01b_adapted.ipynb #26422699
 from collections.abc import Callable, Iterable
 from copy import copy
 from dataclasses import dataclass
@@ -22,13 +22,13 @@ from sklearn.utils.validation import check_is_fitted
 
 from ..core.errors import InputError, check_number
 from ..core.folders import asset, file_digest
-from ..core.types import Labels
+from ..core.types import Floats, Labels
 from ..data.label_maps import HOW_TO_MAP
 from ..data.labels import listed, sentiment_of
 from ..data.texts import TextInputMixin, as_texts
 from .base import ProbabilisticClassifier, find_classes, labelled
 from .light import WordCharTfidf, count_terms, smooth_idf
-from .solvers.factored_ridge import FactoredCounts, FactoredTfidf, Floats, fit_ridge
+from .solvers.factored_ridge import FactoredCounts, FactoredTfidf, fit_ridge
 from ..saving.folders import load_model
 
 # %% ../../nbs/6_beyond/01b_adapted.ipynb #ea954e9a

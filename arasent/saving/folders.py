@@ -5,10 +5,11 @@
 # %% auto #0
 __all__ = ['FORMAT_VERSION', 'check_model_folder', 'save_model', 'load_model', 'load_bundled']
 
-# %% ../../nbs/toolkit/saving/03_folders.ipynb #c00230b4
+# %% ../../nbs/toolkit/saving/03_folders.ipynb #41da5f1b
 import json
 import os
 import re
+from collections.abc import Callable
 from pathlib import Path
 
 from safetensors import SafetensorError
@@ -16,7 +17,7 @@ from safetensors.numpy import load_file, save
 
 from ..core.errors import InputError
 from ..core.folders import asset, atomic_path, file_digest, recover
-from ..core.types import Estimator
+from ..core.types import Estimator, Json
 from ..models.bundled.forward import TrainedRecurrent
 from .plain_data import Store, from_plain, to_plain
 
@@ -89,8 +90,8 @@ def save_model(model: Estimator, folder: str | Path) -> None:
     except OSError as error:
         raise InputError(f"Cannot write {folder}: {error.strerror or error}.") from error
 
-# %% ../../nbs/toolkit/saving/03_folders.ipynb #43e0b0a3
-def _load_saved(folder: Path) -> Estimator:
+# %% ../../nbs/toolkit/saving/03_folders.ipynb #ee6ca18a
+def _load_saved(folder: Path, rebuild: Callable[[Json, Store], Estimator] = from_plain) -> Estimator:
     files, present = _listed_files(folder), _files(folder)
     for name in dict.fromkeys(["model.json", "arrays.safetensors", *files]):
         if name not in present or file_digest(folder / name) != files.get(name):
@@ -98,7 +99,7 @@ def _load_saved(folder: Path) -> Estimator:
             raise InputError(f"The model in {folder} is damaged: {name} {fault}. Copy the folder again, or retrain.")
     try:
         store = Store(folder, load_file(folder / "arrays.safetensors"))
-        return from_plain(json.loads((folder / "model.json").read_bytes()), store)
+        return rebuild(json.loads((folder / "model.json").read_bytes()), store)
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError, SafetensorError) as error:
         raise InputError(
             f"The model in {folder} has an unreadable part ({error!r:.80}): upgrade arasent, or retrain."
@@ -138,14 +139,15 @@ def load_model(folder: str | Path) -> Estimator:
         f"There is no model at {folder}: give a saved model's folder, or owner/name on the Hugging Face hub."
     )
 
-# %% ../../nbs/toolkit/saving/03_folders.ipynb #68d77a43
-def load_bundled() -> TrainedRecurrent:
-    "The bundled model, for labelling alone. `load_model(asset('bundled'))` gives it as an estimator."
-    folder = asset("bundled")
-    plain = json.loads((folder / "model.json").read_bytes())
-    store = Store(folder, load_file(folder / "arrays.safetensors"))
+# %% ../../nbs/toolkit/saving/03_folders.ipynb #4fa95f2c
+def _trained_recurrent(plain: Json, store: Store) -> TrainedRecurrent:
     model = TrainedRecurrent()
     model.recipe = plain["parameters"]["recipe"]
     for name, value in plain["fitted"].items():
         setattr(model, name, from_plain(value, store))
     return model
+
+
+def load_bundled() -> Estimator:
+    "The bundled model, for labelling alone. `load_model(asset('bundled'))` gives it with scikit-learn's interface."
+    return _load_saved(asset("bundled"), _trained_recurrent)

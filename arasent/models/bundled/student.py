@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['plain_weights', 'RecurrentSettings', 'RecurrentClassifier']
 
-# %% ../../../nbs/6_beyond/10f_student.ipynb #a57bba7f
+# %% ../../../nbs/6_beyond/10f_student.ipynb #4e96a188
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -15,11 +15,11 @@ from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
 from ...core.errors import InputError, require
-from ...core.types import Labels
+from ...core.types import Floats, Labels
 from ...data.texts import TextInputMixin
 from ...features.subwords import identity_hashes, read_without
 from ..base import ProbabilisticClassifier
-from .forward import SENTIMENTS, Floats, TrainedRecurrent, Weights
+from .forward import SENTIMENTS, TrainedRecurrent, Weights
 from ..neural_classifier import weights_of
 from ...neural.int8 import quantise
 
