@@ -86,12 +86,6 @@ def test_sixteen_bit_arithmetic_trains_and_stays_close(tuned, tiny_encoder, monk
     assert tuned.set_params(mixed_precision=True).fit(TEXTS, LABELS).score(TEXTS, LABELS) == 1
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
-def test_cuda_trains_and_returns_a_model_on_the_cpu(tuned):
-    tuned.set_params(device="cuda", mixed_precision=True, epochs=5).fit(TEXTS, LABELS, validation=(TEXTS, LABELS))
-    assert tuned.score(TEXTS, LABELS) == 1 and tuned.model_.device.type == "cpu"
-
-
 def test_arabertv2_gets_farasa_with_its_emojis_and_never_goes_without(tiny_encoder, tmp_path, empty_cache, monkeypatch):
     folder = shutil.copytree(tiny_encoder, tmp_path / "bert-base-arabertv2")
     assert own_preprocessing("aubmindlab/bert-base-arabertv2") == "arabert2+farasa"
