@@ -31,6 +31,7 @@ from .evaluation.topics import Themes, best_quotes, count_mentions, find_mention
 from .evaluation.trust import basis_of_shares, can_correct, trust_notes
 from .labelled_rows import classes_to_ask
 from .labelling import Model, fitted_model
+from .models.restricted import renormalised
 from .report.summary import Summary
 from .summary_rows import Column, Columns, find_columns, summary_rows
 
@@ -101,11 +102,10 @@ _ThreeTables = tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]
 
 def _with_answers(rows: pd.DataFrame, chances: pd.DataFrame, classes: pd.CategoricalDtype) -> pd.DataFrame:
     "The rows with the `predicted` class, among the columns of `chances`, and its `confidence`."
-    chances = chances.clip(lower=1e-12)  # a model may give every one of these classes zero
     return rows.assign(
         label=rows.label.astype(classes),
         predicted=chances.idxmax(axis=1).astype(classes),
-        confidence=chances.max(axis=1) / chances.sum(axis=1),
+        confidence=renormalised(chances.to_numpy()).max(axis=1),
     )
 
 # %% ../nbs/toolkit/interface/05c_summarizing.ipynb #230205dc

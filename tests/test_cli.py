@@ -64,7 +64,7 @@ def test_the_bundled_model_labels_a_file_without_scikit_learn(here):
 def test_threads_change_neither_the_labels_nor_their_order(sample, monkeypatch):
     whole = arasent.predict(sample.text, probabilities=True)
     monkeypatch.setenv("OMP_NUM_THREADS", "3")
-    monkeypatch.setattr("arasent.labelling.PART_ROWS", 25)
+    monkeypatch.setattr("arasent.data.texts.PART_ROWS", 25)
     pd.testing.assert_frame_equal(arasent.predict(sample.text, probabilities=True), whole, atol=1e-5)
 
 

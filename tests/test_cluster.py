@@ -13,7 +13,7 @@ import pandas as pd
 import pytest
 
 import arasent
-from arasent import MissingResourceError, labelling
+from arasent import MissingResourceError
 from arasent.cli import main
 from arasent.core import parallel
 from arasent.evaluation.results import evaluate_all
@@ -70,7 +70,7 @@ def test_slow_tasks_move_to_local_workers_and_give_the_same(sample, tmp_path, mo
 
 
 def test_a_file_is_labelled_the_same_on_a_cluster(cluster, sample, tmp_path, monkeypatch):
-    monkeypatch.setattr(labelling, "PART_ROWS", 20)
+    monkeypatch.setattr("arasent.data.texts.PART_ROWS", 20)
     monkeypatch.chdir(tmp_path)
     sample.to_csv("in.csv")
     assert main(["predict", "in.csv", "-o", "here.csv"]) == 0

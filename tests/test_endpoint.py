@@ -20,7 +20,8 @@ import pytest
 from arasent import ArasentError, InputError
 from arasent.cli import main
 from arasent.models import endpoint
-from arasent.models.endpoint import KEY_VARIABLE, UNPARSED, EndpointClassifier
+from arasent.models.endpoint import UNPARSED, EndpointClassifier
+from arasent.models.language.connection import KEY_VARIABLE
 from arasent.models.language.hosted_tuning import submit_job, wait_for_job, write_training_file
 from arasent.neural.encoders import load_pretrained
 

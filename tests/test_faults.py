@@ -118,7 +118,8 @@ def test_a_kill_during_an_output_write():
     Path("out.csv").write_text("earlier")
     script = """
 from arasent import labelling
-labelling.PART_ROWS, label, calls = 100, labelling.label_part, iter(range(99))
+from arasent.data import texts
+texts.PART_ROWS, label, calls = 100, labelling.label_part, iter(range(99))
 labelling.label_part = lambda *given: die() if next(calls) == 4 else label(*given)
 main(["predict", "in.csv", "-o", "out.csv"])"""
     assert run(script)[0] == -signal.SIGKILL and Path("out.csv").read_text() == "earlier"

@@ -25,9 +25,10 @@ from ..core.folders import asset, file_digest
 from ..core.types import Floats, Labels
 from ..data.label_maps import HOW_TO_MAP
 from ..data.labels import listed, sentiment_of
-from ..data.texts import TextInputMixin, as_texts
+from ..data.texts import TextInputMixin, as_texts, parts_of
 from .base import ProbabilisticClassifier, find_classes, labelled
 from .light import WordCharTfidf, count_terms, smooth_idf
+from .restricted import renormalised
 from .solvers.factored_ridge import FactoredCounts, FactoredTfidf, fit_ridge
 from ..saving.folders import load_model
 
@@ -63,9 +64,8 @@ class _OnBaseModel(TextInputMixin, ProbabilisticClassifier):
     trust: float = 0.4
 
     def _base_scores(self, texts: list[str]) -> NDArray[np.float64]:
-        parts = [self.base_.predict_proba(texts[start : start + 30_000]) for start in range(0, len(texts) or 1, 30_000)]
-        chances = np.maximum(np.vstack(parts)[:, self.columns_], 1e-12)
-        return np.asarray(self.trust * chances / chances.sum(axis=1, keepdims=True))
+        chances = np.vstack([self.base_.predict_proba(part) for part in parts_of(texts)])
+        return self.trust * renormalised(chances[:, self.columns_])
 
     def cache_key(self) -> str:
         "The manifest holds a checksum of each of the base model's files."

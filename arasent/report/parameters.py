@@ -15,7 +15,7 @@ from typing import Any, Literal
 from ..core.errors import InputError
 from ..core.folders import notebooks_dir
 from ..data.corpora import CORPORA
-from ..models.endpoint import check_url
+from ..models.language.connection import check_url
 from .papers import Paper, read_toml
 
 # %% ../../nbs/toolkit/report/05b_parameters.ipynb #92e2cab6

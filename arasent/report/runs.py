@@ -9,6 +9,7 @@ __all__ = ['versions', 'hardware', 'summarise_run', 'rebuild_run', 'save_section
 import json
 import os
 import platform
+import sys
 from collections.abc import Mapping
 from dataclasses import asdict
 from importlib import metadata
@@ -35,15 +36,24 @@ def versions() -> dict[str, str]:
 
 
 def hardware() -> dict[str, object]:
-    "The kind of machine that this process runs on."
-    return {"system": platform.system(), "machine": platform.machine(), "cores": os.cpu_count()}
+    "The kind of machine that this process runs on, and its GPU if a network has used one."
+    found: dict[str, object] = {"system": platform.system(), "machine": platform.machine(), "cores": os.cpu_count()}
+    torch = sys.modules.get("torch")
+    if torch and torch.cuda.is_initialized():
+        found["gpu"] = torch.cuda.get_device_name()
+    return found
 
 # %% ../../nbs/toolkit/report/14_runs.ipynb #5f88c994
 def summarise_run(run: Run) -> dict[str, object]:
     "The contents of `run.json`."
     records, latest = run.records, run.latest
     sections = {
-        name: {"finished": record["finished"], "wall_seconds": record["wall_seconds"], "settings": record["settings"]}
+        name: {
+            "finished": record["finished"],
+            "wall_seconds": record["wall_seconds"],
+            "hardware": record["hardware"],
+            "settings": record["settings"],
+        }
         for name, record in records.items()
     }
     return {

@@ -19,7 +19,7 @@ from ...core.folders import write_bytes
 from ...core.types import Labels
 from ...features.prompts import Prompt
 from ..base import class_numbers, find_classes, labelled
-from ..endpoint import Patience, connect, without_key
+from .connection import Patience, connect, without_key
 
 # %% ../../../nbs/5_code_switching/12_hosted_tuning.ipynb #15d402aa
 def write_training_file(texts: Iterable[str], labels: Labels, path: str | Path, prompt: Prompt | None = None) -> Path:
