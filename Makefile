@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
@@ -63,8 +63,11 @@ lab: .venv/ready
 sinatools: .venv/ready
 	$(BIN)/pip install --quiet --no-deps sinatools==1.0.9
 
-.venv/ready: requirements.lock setup.py
+# uv unpacks torch's gigabytes several times as fast as pip.
+.venv/ready: requirements.lock pyproject.toml setup.py
 	test -d .venv || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet -r requirements.lock
+	$(BIN)/pip install --quiet --constraint requirements.lock uv
+	$(BIN)/uv pip install --quiet --python .venv -r requirements.lock
+	$(BIN)/pip show --quiet gensim 2> /dev/null || $(BIN)/python tools/build_gensim.py
 	$(BIN)/pip install --quiet --no-deps --no-build-isolation --editable .
 	touch $@

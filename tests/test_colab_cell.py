@@ -5,6 +5,7 @@ import runpy
 import shlex
 import subprocess
 import sys
+import tomllib
 from importlib import metadata
 from pathlib import Path
 
@@ -95,20 +96,19 @@ def test_the_gpu_notebook_goes_on_after_an_upgrade_and_imports_nothing_upgraded(
     assert set(re.findall(r"(?m)^\s*(?:import|from) (\w+)", code)) - sys.stdlib_module_names == {"IPython"}
 
 
-def test_installing_keeps_the_libraries_that_colabs_kernel_runs_on(monkeypatch):
+def test_installing_keeps_the_libraries_that_colabs_kernel_runs_on():
     lines = (ROOT / "tests/colab-pins.txt").read_text().splitlines()
     pins = dict(line.split("==") for line in lines if not line.startswith("#")) | {"torch": "2.11.0"}
-    project = {}
-    monkeypatch.chdir(ROOT)
-    monkeypatch.setattr("setuptools.setup", lambda **arguments: project.update(arguments))
-    runpy.run_path("setup.py")
-    waiting, seen = [*project["install_requires"], *project["extras_require"]["all"]], set()
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+    waiting, seen = [*project["dependencies"], "arasent[all]"], set()
     while waiting:
         wanted = Requirement(waiting.pop())
         name = canonicalize_name(wanted.name)
         if wanted.marker and not wanted.marker.evaluate({"extra": ""}):
             continue
-        if name in pins:
+        if name == "arasent":
+            waiting += [one for extra in wanted.extras for one in project["optional-dependencies"][extra]]
+        elif name in pins:
             assert pins[name] in wanted.specifier, f"{wanted} would replace Colab's {pins[name]}"
         elif name not in seen:
             waiting += metadata.requires(name) or []

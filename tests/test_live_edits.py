@@ -121,7 +121,7 @@ def kernel_in(root, package_folder=None):
 
 def make_checkout(root):
     shutil.copytree(ROOT / "arasent", root / "arasent")
-    shutil.copy(ROOT / "settings.ini", root)
+    shutil.copy(ROOT / "pyproject.toml", root)
     (root / "nbs/9_toy").mkdir(parents=True)
     (root / "elsewhere").mkdir()
     save_plain(root)
@@ -269,7 +269,7 @@ def test_an_edit_of_the_running_init_asks_for_the_cell_again(kernel, root):
 def test_a_script_stops_with_a_command_that_works(tmp_path):
     for name in ("arasent", "nbs"):
         shutil.copytree(ROOT / name, tmp_path / name)
-    shutil.copy(ROOT / "settings.ini", tmp_path)
+    shutil.copy(ROOT / "pyproject.toml", tmp_path)
     (tmp_path / "nbs/9_toy").mkdir()
     save(tmp_path, "01_rule", "rule", exported(RULE))
     options = {"cwd": tmp_path / "nbs/9_toy", "env": os.environ | {"PYTHONPATH": str(tmp_path)}, "text": True}
@@ -281,7 +281,7 @@ def test_a_script_stops_with_a_command_that_works(tmp_path):
 
 def test_an_installed_copy_follows_edits_too(tmp_path):
     root = make_checkout(tmp_path)
-    (root / "settings.ini").unlink()
+    (root / "pyproject.toml").unlink()
     (root / "nbs").rename(root / "arasent/notebooks")
     with kernel_in(root) as kernel:
         assert kernel.run_all("'long'", "'tall'") == "short tall" and kernel.edit_key

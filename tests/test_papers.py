@@ -193,7 +193,7 @@ def test_a_sixth_paper_is_a_new_folder_and_nothing_else(tmp_path):
     ignored = shutil.ignore_patterns("__pycache__", "toolkit", "*.ipynb")
     shutil.copytree(ROOT / "arasent", tmp_path / "arasent", ignore=ignored)
     shutil.copytree(notebooks_dir(), tmp_path / "nbs", ignore=ignored)
-    shutil.copy(ROOT / "settings.ini", tmp_path)
+    shutil.copy(ROOT / "pyproject.toml", tmp_path)
     (folder := tmp_path / "nbs/7_toy").mkdir()
     corpus, n = ("\n".join(f"{profile} = {value}" for profile in profiles()) for value in ('"sample"', 2))
     (folder / "paper.toml").write_text(TOY_PAPER.format(corpus=corpus, n=n))

@@ -23,7 +23,7 @@ def checkout(tmp_path):
     ignored = shutil.ignore_patterns("__pycache__", ".ipynb_checkpoints", "report.html", "notebooks")
     for name in ("nbs", "arasent", "tools", "outputs/cpu"):
         shutil.copytree(ROOT / name, tmp_path / "checkout" / name, ignore=ignored)
-    for name in ("settings.ini", "setup.py", "pyproject.toml", "README.md", "LICENSE"):
+    for name in ("setup.py", "pyproject.toml", "README.md", "LICENSE"):
         shutil.copy(ROOT / name, tmp_path / "checkout")
     return tmp_path / "checkout"
 
@@ -107,8 +107,8 @@ def test_one_command_sets_the_address_from_the_remote(checkout):
         subprocess.run(["git", *step.split()], cwd=checkout, check=True)
     done = python(checkout, checkout / "tools/colab_cell.py", "--address")
     assert "git+https://example.org/us/arasent'" in read_notebook(checkout / TFIDF).code[1]
-    written = done.stdout + (checkout / "settings.ini").read_text("utf-8") + (checkout / TFIDF).read_text("utf-8")
-    assert "git_url = https://example.org/us/arasent\n" in written and "hunter2" not in written
+    written = done.stdout + (checkout / "pyproject.toml").read_text("utf-8") + (checkout / TFIDF).read_text("utf-8")
+    assert 'Repository = "https://example.org/us/arasent"\n' in written and "hunter2" not in written
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])

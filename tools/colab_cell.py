@@ -1,13 +1,13 @@
 """Give each of the project's notebooks its first cell, which installs the package on Colab.
 
-With --address, first set `git_url` in settings.ini from this clone's remote. The cell then installs from there. With
-no address it installs from an upload.
+With --address, first set the Repository in pyproject.toml from this clone's remote. The cell then installs from
+there. With no address it installs from an upload.
 """
 
 import argparse
 import re
 import subprocess
-from configparser import ConfigParser
+import tomllib
 from pathlib import Path
 
 import nbformat
@@ -15,7 +15,7 @@ import nbformat
 from arasent.core.notebooks import project_notebooks
 
 ROOT = Path(__file__).parents[1]
-SETTINGS = ROOT / "settings.ini"
+SETTINGS = ROOT / "pyproject.toml"
 
 _START = """\
 #| hide
@@ -64,17 +64,17 @@ def public_address(remote: str) -> str:
 
 
 def read_address() -> str:
-    "The address in settings.ini."
-    settings = ConfigParser()
-    settings.read(SETTINGS, encoding="utf-8")
-    return settings["DEFAULT"]["git_url"]
+    "The address in pyproject.toml."
+    urls = tomllib.loads(SETTINGS.read_text(encoding="utf-8"))["project"]["urls"]
+    return str(urls.get("Repository", ""))
 
 
 def set_address() -> None:
-    "Write the address of the clone's remote into settings.ini."
+    "Write the address of the clone's remote into pyproject.toml."
     remote = subprocess.run(["git", "ls-remote", "--get-url"], cwd=ROOT, capture_output=True, text=True).stdout
     address = public_address(remote.strip())
-    settings = re.sub(r"(?m)^git_url =.*", f"git_url = {address}", SETTINGS.read_text(encoding="utf-8"))
+    line = f'Repository = "{address}"'
+    settings = re.sub(r"(?m)^(Repository =|# `make address`).*", line, SETTINGS.read_text(encoding="utf-8"))
     SETTINGS.write_text(settings, encoding="utf-8")
     print(f"The notebooks now install from {address}")
 

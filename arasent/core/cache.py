@@ -13,7 +13,7 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from filelock import FileLock
 from tqdm.auto import tqdm
@@ -23,22 +23,19 @@ from .folders import atomic_path, cache_dir
 from .parallel import map_tasks
 
 # %% ../../nbs/toolkit/core/06_cache.ipynb #10b38f9e
-_T = TypeVar("_T")
-
-
 def entry_path(kind: str, key: object) -> Path:
     "Where the entry for `key` is, or will be."
     return cache_dir() / kind / f"{fingerprint(key)}.pickle"
 
 
-def cached(kind: str, key: object, compute: Callable[[], _T]) -> _T:
+def cached[T](kind: str, key: object, compute: Callable[[], T]) -> T:
     "The stored value for `key`, computed on first use."
     path = entry_path(kind, key)
     path.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(path.with_suffix(".lock")):
         if path.exists():
             with path.open("rb") as file:
-                stored: _T = pickle.load(file)
+                stored: T = pickle.load(file)
             return stored
         value = compute()
         with atomic_path(path) as draft, draft.open("wb") as file:
@@ -46,15 +43,15 @@ def cached(kind: str, key: object, compute: Callable[[], _T]) -> _T:
         return value
 
 # %% ../../nbs/toolkit/core/06_cache.ipynb #a4fb1446
-def _store(kind: str, key: object, value: _T) -> _T:
+def _store[T](kind: str, key: object, value: T) -> T:
     return cached(kind, key, lambda: value)
 
 
-def _compute(task: tuple[str, str, Callable[[], _T]]) -> _T:
+def _compute[T](task: tuple[str, str, Callable[[], T]]) -> T:
     return cached(*task)
 
 
-def cached_all(kind: str, tasks: Iterable[tuple[object, Callable[[], _T]]]) -> list[_T]:
+def cached_all[T](kind: str, tasks: Iterable[tuple[object, Callable[[], T]]]) -> list[T]:
     "`cached` for many pairs of a key and a picklable computation. The missing ones go to `map_tasks`."
     named = [(kind, fingerprint(key), compute) for key, compute in tasks]
     missing = [(kind, name, compute) for _, name, compute in named if not entry_path(kind, name).exists()]
@@ -108,7 +105,7 @@ def _stored_items(store: sqlite3.Connection, items: Sequence[str]) -> dict[str, 
     return found
 
 # %% ../../nbs/toolkit/core/06_cache.ipynb #cee48756
-def cached_items(key: object, items: Sequence[str], compute: Callable[[list[str]], Sequence[_T]]) -> list[_T]:
+def cached_items[T](key: object, items: Sequence[str], compute: Callable[[list[str]], Sequence[T]]) -> list[T]:
     "One value for each item; `compute` sees each distinct item that is not yet stored under `key`, once."
     path = entry_path("items", key).with_suffix(".sqlite")
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -8,6 +8,7 @@ __all__ = ['ArasentError', 'InputError', 'MissingResourceError', 'install_comman
 # %% ../../nbs/toolkit/core/02_errors.ipynb #2656b9fc
 import json
 import math
+import sys
 from importlib import import_module
 from numbers import Integral, Real
 from types import ModuleType
@@ -45,7 +46,10 @@ def require(module: str, extra: str) -> ModuleType:
     try:
         return import_module(module)
     except ModuleNotFoundError as error:
-        raise MissingResourceError(f"{error.name} is not installed: run {install_command(extra)}") from error
+        command = install_command(extra)
+        if error.name == "gensim" and sys.version_info >= (3, 14):  # it has no wheel there
+            command += ", then a clone's tools/build_gensim.py"
+        raise MissingResourceError(f"{error.name} is not installed: run {command}") from error
 
 # %% ../../nbs/toolkit/core/02_errors.ipynb #1a4d8bd2
 def check_number(name: str, value: object, minimum: float, whole: bool = True) -> None:

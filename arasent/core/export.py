@@ -48,7 +48,7 @@ def _copy_sources(root: Path, notebooks: Sequence[Notebook], copy: Path) -> None
         return [name for name in names if name.endswith(".ipynb") and Path(folder, name) not in ours]
 
     shutil.copytree(notebooks_dir(), copy / "nbs", ignore=left_out)
-    shutil.copy(root / "settings.ini", copy)
+    shutil.copy(root / "pyproject.toml", copy)
 
 
 def _run_in(copy: Path, script: str) -> str:

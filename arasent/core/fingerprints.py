@@ -48,7 +48,7 @@ def parse_without_docstrings(source: str) -> list[ast.stmt]:
         if isinstance(node, ast.arg):
             node.annotation = None
         if isinstance(node, ast.FunctionDef):
-            node.returns = None
+            node.returns, node.type_params = None, []
         if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef) and ast.get_docstring(node) is not None:
             del node.body[0]
     return tree.body
@@ -60,6 +60,8 @@ def bindings(statement: ast.stmt) -> Iterator[tuple[str, ast.stmt]]:
         case ast.FunctionDef(name=name) | ast.ClassDef(name=name):
             yield name, statement
         case ast.Assign(targets=[ast.Name(id=name)]) | ast.AnnAssign(target=ast.Name(id=name)):
+            yield name, statement
+        case ast.TypeAlias(name=ast.Name(id=name)):
             yield name, statement
         case ast.Import(names=aliases):
             for alias in aliases:

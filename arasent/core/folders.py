@@ -40,7 +40,7 @@ def package_dir() -> Path:
 def checkout_dir() -> Path | None:
     "The root of the repository, when the library runs from one."
     root = package_dir().parent
-    return root if (root / "settings.ini").is_file() and (root / "nbs").is_dir() else None
+    return root if (root / "pyproject.toml").is_file() and (root / "nbs").is_dir() else None
 
 
 def notebooks_dir() -> Path:

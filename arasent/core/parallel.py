@@ -15,7 +15,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import chain, islice
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 import psutil
 from joblib import Parallel, cpu_count, delayed
@@ -26,9 +26,6 @@ from .errors import MissingResourceError, require
 if TYPE_CHECKING:
     from distributed import Client
     from distributed import Future as DaskFuture
-
-_Task = TypeVar("_Task")
-_Result = TypeVar("_Result")
 
 # %% ../../nbs/toolkit/core/05_parallel.ipynb #453fd0fe
 def _runs_the_exported_code() -> bool:
@@ -43,7 +40,7 @@ def _code() -> str:
     return fingerprint(SOURCES)
 
 
-def _run_sent(function: Callable[[_Task], _Result], task: bytes, code: str) -> _Result:
+def _run_sent[Task, Result](function: Callable[[Task], Result], task: bytes, code: str) -> Result:
     if code != _code():
         raise MissingResourceError("A worker has another version of arasent: install this one, and restart it.")
     return function(pickle.loads(task))
@@ -65,7 +62,9 @@ def _idle_workers() -> int:
     return min(thread_count(), int(psutil.virtual_memory().available / _WORKER_BYTES))
 
 
-def _map_on_workers(function: Callable[[_Task], _Result], tasks: Iterable[_Task], workers: int) -> Iterator[_Result]:
+def _map_on_workers[Task, Result](
+    function: Callable[[Task], Result], tasks: Iterable[Task], workers: int
+) -> Iterator[Result]:
     # joblib keeps its workers until their `initargs` change.
     pool = Parallel(workers, return_as="generator", batch_size=1, max_nbytes=None, initializer=str, initargs=(_code(),))
     yield from pool(delayed(function)(task) for task in tasks)
@@ -75,7 +74,7 @@ SLOW_SECONDS = 3.0
 _ONE_CORE = 1.3  # processor seconds for each second on the clock, with some room for helper threads
 
 
-def _map_here(function: Callable[[_Task], _Result], tasks: Iterator[_Task]) -> Iterator[_Result]:
+def _map_here[Task, Result](function: Callable[[Task], Result], tasks: Iterator[Task]) -> Iterator[Result]:
     for task in tasks:
         clock, processor = time.perf_counter(), time.process_time()
         result = function(task)
@@ -88,9 +87,9 @@ def _map_here(function: Callable[[_Task], _Result], tasks: Iterator[_Task]) -> I
                 yield from _map_on_workers(function, chain(following, tasks), workers)
 
 # %% ../../nbs/toolkit/core/05_parallel.ipynb #d0ef2ece
-def _in_order(futures: Iterable["Future[_Result] | DaskFuture[_Result]"], limit: int) -> Iterator[_Result]:
+def _in_order[Result](futures: Iterable["Future[Result] | DaskFuture[Result]"], limit: int) -> Iterator[Result]:
     "The result of each future. The next is asked for, which starts it, only while fewer than `limit` are out."
-    running: deque[Future[_Result] | DaskFuture[_Result]] = deque()
+    running: deque[Future[Result] | DaskFuture[Result]] = deque()
     for future in futures:
         running.append(future)
         if len(running) >= limit:
@@ -99,7 +98,7 @@ def _in_order(futures: Iterable["Future[_Result] | DaskFuture[_Result]"], limit:
         yield running.popleft().result()
 
 
-def _map_on_threads(function: Callable[[_Task], _Result], tasks: Iterator[_Task]) -> Iterator[_Result]:
+def _map_on_threads[Task, Result](function: Callable[[Task], Result], tasks: Iterator[Task]) -> Iterator[Result]:
     first = list(islice(tasks, 2))
     threads = min(thread_count(), 4) if len(first) > 1 else 1  # more would only wait for their turn at Python
     if threads == 1:
@@ -137,7 +136,9 @@ def _cluster(address: str) -> Iterator["Client"]:
             ) from error
 
 # %% ../../nbs/toolkit/core/05_parallel.ipynb #1823cbb7
-def _map_on_cluster(function: Callable[[_Task], _Result], tasks: Iterable[_Task], address: str) -> Iterator[_Result]:
+def _map_on_cluster[Task, Result](
+    function: Callable[[Task], Result], tasks: Iterable[Task], address: str
+) -> Iterator[Result]:
     with _cluster(address) as client:
         sent = client.submit(pickle.loads, pickle.dumps(function), pure=False)
         code = _code()
@@ -146,9 +147,9 @@ def _map_on_cluster(function: Callable[[_Task], _Result], tasks: Iterable[_Task]
         yield from _in_order(futures, limit)
 
 # %% ../../nbs/toolkit/core/05_parallel.ipynb #1a11df8c
-def map_tasks(
-    function: Callable[[_Task], _Result], tasks: Iterable[_Task], scheduler: str | None = None, threads: bool = False
-) -> Iterator[_Result]:
+def map_tasks[Task, Result](
+    function: Callable[[Task], Result], tasks: Iterable[Task], scheduler: str | None = None, threads: bool = False
+) -> Iterator[Result]:
     """The result of `function` for each task, in order, as in `map_tasks(math.sqrt, [1, 4, 9])`.
 
     Both must be picklable. `scheduler` is the address of a Dask scheduler, and defaults to `set_scheduler`'s.

@@ -8,7 +8,7 @@ __all__ = ['MAX_TEXT_CHARACTERS', 'PART_ROWS', 'whole_characters', 'as_texts', '
 # %% ../../nbs/toolkit/data/01_texts.ipynb #43399ab4
 from collections.abc import Iterable, Iterator, Mapping
 from numbers import Number
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -59,10 +59,9 @@ def distinct_texts(texts: Iterable[object]) -> tuple[list[str], np.ndarray]:
 
 # %% ../../nbs/toolkit/data/01_texts.ipynb #e8fb303c
 PART_ROWS = 30_000
-_Rows = TypeVar("_Rows", list[str], pd.DataFrame)
 
 
-def parts_of(rows: _Rows) -> Iterator[_Rows]:
+def parts_of[Rows: (list[str], pd.DataFrame)](rows: Rows) -> Iterator[Rows]:
     "A list or a table in slices, of which there is at least one."
     return (rows[start : start + PART_ROWS] for start in range(0, max(len(rows), 1), PART_ROWS))
 

@@ -52,7 +52,7 @@ def _term_weights(blocks: list[FactoredCounts], members: Floats) -> list[Floats]
     texts_with_term = by_class.sum(axis=0)
     known, weights = texts_with_term > 0, np.zeros_like(texts_with_term)
     contrast = class_contrast(by_class.compress(known, axis=1), sizes)
-    weights[known] = np.sqrt(smooth_idf(texts_with_term[known], sizes.sum()) * contrast)
+    weights[known] = np.sqrt(smooth_idf(texts_with_term[known], int(sizes.sum())) * contrast)
     return np.split(weights, [blocks[0].right.shape[1]])
 
 # %% ../../nbs/6_beyond/01b_adapted.ipynb #0dafb8cb
@@ -65,7 +65,7 @@ class _OnBaseModel(TextInputMixin, ProbabilisticClassifier):
 
     def _base_scores(self, texts: list[str]) -> NDArray[np.float64]:
         chances = np.vstack([self.base_.predict_proba(part) for part in parts_of(texts)])
-        return self.trust * renormalised(chances[:, self.columns_])
+        return np.asarray(self.trust * renormalised(chances[:, self.columns_]))
 
     def cache_key(self) -> str:
         "The manifest holds a checksum of each of the base model's files."

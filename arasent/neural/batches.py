@@ -45,5 +45,5 @@ def piece_tokens(device: "torch.device") -> int:
 
 def split_batch(rows: NDArray[np.intp], lengths: NDArray[np.intp], tokens: int) -> list[NDArray[np.intp]]:
     "Cut a batch into equal pieces that hold at most `tokens` tokens with their padding, or one row."
-    most_rows = max(tokens // lengths[rows].max(), 1)
+    most_rows = max(tokens // int(lengths[rows].max()), 1)
     return np.array_split(rows, math.ceil(len(rows) / most_rows))

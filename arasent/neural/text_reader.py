@@ -131,6 +131,6 @@ def unknown_rates(reader: TextReader, texts: Sequence[str]) -> dict[str, float]:
     windows = reader.windows(texts)
     unknown = np.array([ids.count(reader.tokenizer.unk_token_id) for ids in windows.ids], dtype=np.intp)
     return {
-        "tokens": float(100 * unknown.sum() / max((windows.lengths - 2).sum(), 1)),
+        "tokens": 100 * int(unknown.sum()) / max(int((windows.lengths - 2).sum()), 1),
         "texts": 100 * len(set(windows.owners[unknown > 0])) / max(len(texts), 1),
     }

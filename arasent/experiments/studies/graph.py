@@ -7,7 +7,6 @@ __all__ = ['SAMPLE_SIZE', 'balanced_sample', 'GraphData', 'Study']
 
 # %% ../../../nbs/4_graph/00_study.ipynb #6fb16cb1
 from dataclasses import replace
-from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -60,13 +59,10 @@ class GraphData(BaseStudy):
         return int(min(self.settings.graph_seeds, self.settings.rival_seeds))
 
 # %% ../../../nbs/4_graph/00_study.ipynb #acedadf9
-_Network = TypeVar("_Network", bound=FineTunedClassifier)
-
-
 class Study(GraphData):
     "The graph paper, under one notebook's settings."
 
-    def configure(self, network: _Network) -> _Network:
+    def configure[Network: FineTunedClassifier](self, network: Network) -> Network:
         "Copy a network, and give it the paper's training settings with this run's encoder, window and schedule."
         settings = self.settings
         network = replace(network, **GRAPH_TRAINING)

@@ -16,7 +16,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from email.utils import parsedate_to_datetime
 from threading import TIMEOUT_MAX, Event
-from typing import TYPE_CHECKING, Protocol, TypeVar
+from typing import TYPE_CHECKING, Protocol
 from urllib.parse import urlsplit
 
 from ...core.errors import ArasentError, InputError, require
@@ -118,9 +118,6 @@ def _asked_delay(headers: Mapping[str, str], body: str) -> float | None:
     return max((delay for delay in delays if 0 < delay < TIMEOUT_MAX), default=None)
 
 # %% ../../../nbs/5_code_switching/10b_connection.ipynb #30c4f1da
-_T = TypeVar("_T")
-
-
 @dataclass
 class Patience:
     "Waits out rate limits, for all the requests of one run. Setting `stopped` ends every wait."
@@ -129,7 +126,7 @@ class Patience:
     answered: int = 0
     stopped: Event = field(default_factory=Event)
 
-    def call(self, request: Callable[[], _T]) -> _T:
+    def call[T](self, request: Callable[[], T]) -> T:
         "Make a request, and make it again after each 429."
         waits, answered_before = 0, self.answered
         while True:
