@@ -4,7 +4,7 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 
 NOTEBOOKS := $(wildcard nbs/[0-9]*_* nbs/toolkit/* nbs/*.ipynb)
 
-.PHONY: demo test pytest lint export address lab sinatools site test-site benchmarks rehearsal $(NOTEBOOKS)
+.PHONY: demo test pytest lint lock export address lab sinatools site test-site benchmarks rehearsal $(NOTEBOOKS)
 
 demo: .venv/ready
 	$(BIN)/arasent reproduce $(ARGS)
@@ -25,6 +25,10 @@ lint: .venv/ready
 	$(BIN)/ruff check --isolated --select F arasent
 	$(BIN)/mypy arasent benchmarks tools
 	$(BIN)/lint-imports
+
+lock: .venv/ready
+	$(BIN)/uv pip compile --quiet --upgrade --universal --python-version $(shell cat .python-version) --extra dev \
+		--no-annotate --custom-compile-command "make lock" -o requirements.lock pyproject.toml
 
 export: .venv/ready
 	$(BIN)/python tools/colab_cell.py

@@ -6,7 +6,6 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from safetensors.torch import load_file
-from torch_geometric.nn import GCNConv
 
 import arasent
 from arasent import InputError
@@ -85,7 +84,11 @@ def test_only_the_strategies_that_read_the_tail_see_it(tiny_encoder):
         assert np.allclose(*model.predict_proba(endings), atol=1e-6, rtol=0) != reads_tail
 
 
-def test_the_convolutions_are_pytorch_geometrics():
+def test_the_convolutions_are_pytorch_geometrics(monkeypatch):
+    # Its import calls this on classes that we do not use, and torch no longer has it.
+    monkeypatch.setattr(torch.jit, "script", lambda unchanged: unchanged, raising=False)
+    from torch_geometric.nn import GCNConv
+
     torch.manual_seed(0)
     head, vectors = BatchGraphHead(8, 3).eval(), torch.randn(64, 8)
     edges, layers = cosine_graph(vectors).nonzero().T, []

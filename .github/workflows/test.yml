@@ -18,11 +18,11 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
-          python-version: "3.11"
+          python-version-file: .python-version
       - name: Install torch without its CUDA libraries
         run: |
           python -m venv .venv
-          .venv/bin/pip install "$(grep '^torch==' requirements.lock)" --index-url https://download.pytorch.org/whl/cpu
+          .venv/bin/pip install "$(grep -o '^torch==[^ ]*' requirements.lock)" --index-url https://download.pytorch.org/whl/cpu
       - name: Fetch the corpus that the recorded run is checked on
         run: |
           make .venv/ready
