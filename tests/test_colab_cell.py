@@ -96,6 +96,9 @@ def test_the_gpu_notebook_goes_on_after_an_upgrade_and_imports_nothing_upgraded(
     assert set(re.findall(r"(?m)^\s*(?:import|from) (\w+)", code)) - sys.stdlib_module_names == {"IPython"}
 
 
+COLAB_PYTHON = {"python_version": "3.13", "python_full_version": "3.13.0"}
+
+
 def test_installing_keeps_the_libraries_that_colabs_kernel_runs_on():
     lines = (ROOT / "tests/colab-pins.txt").read_text().splitlines()
     pins = dict(line.split("==") for line in lines if not line.startswith("#")) | {"torch": "2.11.0"}
@@ -104,7 +107,7 @@ def test_installing_keeps_the_libraries_that_colabs_kernel_runs_on():
     while waiting:
         wanted = Requirement(waiting.pop())
         name = canonicalize_name(wanted.name)
-        if wanted.marker and not wanted.marker.evaluate({"extra": ""}):
+        if wanted.marker and not wanted.marker.evaluate(COLAB_PYTHON | {"extra": ""}):
             continue
         if name == "arasent":
             waiting += [one for extra in wanted.extras for one in project["optional-dependencies"][extra]]

@@ -20,7 +20,7 @@ ROOT = Path(__file__).parents[1]
 
 def run_command(line, folder):
     "Run a command as written, but small: one section for a whole run, and no change to this environment."
-    words = shlex.split(line.replace(".venv\\Scripts\\", ""), comments=True)
+    words = shlex.split(line.replace(".venv\\Scripts\\", "").replace("\\", "/"), comments=True)
     small = ["--only", "03_emojis", "--out", str(folder / "run")]
     match words:
         case ["arasent", "reproduce"]:
@@ -37,7 +37,10 @@ def run_command(line, folder):
         case ["make", "lab"]:  # it would serve until it is stopped
             planned = subprocess.run(["make", "--dry-run", "lab"], cwd=ROOT, check=True, capture_output=True, text=True)
             assert "jupyter lab" in planned.stdout
-        case ["py", "-m", "venv", name]:
+        case ["python", "tools/build_gensim.py"]:  # make ran it, or the word vectors' tests would fail
+            assert "tools/build_gensim.py" in (ROOT / "Makefile").read_text()
+        case ["py", version, "-m", "venv", name]:
+            assert version == "-" + (ROOT / ".python-version").read_text().strip()
             subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder / name], check=True)
         case ["pip", "install", *_]:
             subprocess.run(

@@ -10,6 +10,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import arasent
@@ -113,13 +114,14 @@ numpy.save(NAME, model.predict_proba(rows.text))"""
     assert (np.load("resumed.npy") == np.load("whole.npy")).all()
 
 
-def test_a_kill_during_an_output_write():
+def test_a_kill_during_an_output_write(sample):
+    pd.concat([sample] * 10).to_csv("in.csv")  # three parts overflow the file's buffer
     assert main(["predict", "in.csv", "-o", "expected.csv"]) == 0
     Path("out.csv").write_text("earlier")
     script = """
 from arasent import labelling
 from arasent.data import texts
-texts.PART_ROWS, label, calls = 100, labelling.label_part, iter(range(99))
+texts.PART_ROWS, label, calls = 1000, labelling.label_part, iter(range(99))
 labelling.label_part = lambda *given: die() if next(calls) == 4 else label(*given)
 main(["predict", "in.csv", "-o", "out.csv"])"""
     assert run(script)[0] == -signal.SIGKILL and Path("out.csv").read_text() == "earlier"

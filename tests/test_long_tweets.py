@@ -53,7 +53,7 @@ def test_only_the_cpu_profile_has_stand_ins_in_its_models(make_study, role):
         return {name.partition("=")[0] for name in study.recorder.provenance.stand_ins([models, light_model()])}
 
     assert stand_ins("paper") == stand_ins("gpu") == set()
-    assert stand_ins("cpu") == {"ajgt_encoder" if role == "ajgt" else "encoder", "long_epochs", "long_window"}
+    assert stand_ins("cpu") == {"ajgt_encoder" if role == "ajgt" else "encoder"}
 
 
 def test_a_cap_on_hard_is_a_stand_in_for_hard_alone(make_study):
