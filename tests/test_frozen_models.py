@@ -19,6 +19,7 @@ TOLERANCES = {
     "model-v1-best": 0.01,
     "model-v1-compact": 0.01,
     "model-v1-fusion": 0.01,
+    "model-v1-stack": 0.005,
     "model-v1-arabert-compact": 0.003,
 }
 

@@ -141,7 +141,7 @@ def _after_cell(result: "ExecutionResult | None") -> None:
         return
     cell = result.info.raw_cell
     _, code = split_directives(cell)
-    if (is_exported(cell) or code in follower.saved) and not _is_another_notebook(follower):
+    if is_exported(cell) and not _is_another_notebook(follower):
         try:
             follower.load(code)
         except Exception as error:
