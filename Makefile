@@ -4,14 +4,18 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 
 NOTEBOOKS := $(wildcard nbs/[0-9]*_* nbs/toolkit/* nbs/*.ipynb)
 
-.PHONY: demo test pytest lint lock export address lab sinatools site test-site benchmarks rehearsal $(NOTEBOOKS)
+.PHONY: demo test pytest notebooks lint lock export address lab sinatools site test-site benchmarks rehearsal $(NOTEBOOKS)
 
 demo: .venv/ready
 	$(BIN)/arasent reproduce $(ARGS)
 
-# Two jobs at a time, with one thread each.
-test: lint sinatools
-	OMP_NUM_THREADS=1 $(MAKE) --jobs 2 pytest $(NOTEBOOKS)
+# Two jobs at a time, with one thread each. The notebooks share two processes, since importing torch is slow.
+test: sinatools
+	OMP_NUM_THREADS=1 $(MAKE) --jobs 2 pytest lint notebooks
+
+notebooks:
+	$(BIN)/python tools/run_notebooks.py nbs/toolkit
+	$(BIN)/python tools/run_notebooks.py nbs/[0-9]*_* nbs/*.ipynb
 
 pytest:
 	$(BIN)/pytest

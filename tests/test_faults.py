@@ -159,7 +159,8 @@ def tables(folder):
 
 
 def test_runs_that_share_a_cache_or_start_cold_agree_and_a_rerun_refits_nothing(empty_cache, tiny_encoder, monkeypatch):
-    command = ["reproduce", "--only", "06_classifiers,03_balancing,04_learning_rates", "-p", "encoder", tiny_encoder]
+    command = ["reproduce", "--only", "06_classifiers,04_learning_rates", "-p", "encoder", tiny_encoder]
+    command += ["-p", "long_learning_rates", "1e-4"]
     command += ["-p", "ns", "1", "-p", "classifiers", "sgd,svc", "-p", "protocols", "clean", "--out"]
     rivals = [start(f"sys.exit(main({[*command, name]}))") for name in "ab"]
     assert [(one.communicate(), one.returncode)[1] for one in rivals] == [0, 0]

@@ -18,7 +18,6 @@ from itertools import chain, islice
 from typing import TYPE_CHECKING
 
 import psutil
-from joblib import Parallel, cpu_count, delayed
 from threadpoolctl import threadpool_limits
 
 from .errors import MissingResourceError, require
@@ -51,6 +50,8 @@ _WORKER_BYTES = 5e9
 
 def thread_count() -> int:
     "How many threads this process should keep busy: `OMP_NUM_THREADS`, or else one for each core."
+    from joblib import cpu_count  # slow to import, and a small file needs no threads
+
     given = os.environ.get("OMP_NUM_THREADS", "")
     return max(int(given), 1) if given.isdecimal() else int(cpu_count())
 
@@ -65,6 +66,8 @@ def _idle_workers() -> int:
 def _map_on_workers[Task, Result](
     function: Callable[[Task], Result], tasks: Iterable[Task], workers: int
 ) -> Iterator[Result]:
+    from joblib import Parallel, delayed
+
     # joblib keeps its workers until their `initargs` change.
     pool = Parallel(workers, return_as="generator", batch_size=1, max_nbytes=None, initializer=str, initargs=(_code(),))
     yield from pool(delayed(function)(task) for task in tasks)

@@ -12,7 +12,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
-from scipy.special import softmax
 
 from ...core.types import Floats
 from ...features.subwords import read_without, subword_matrix
@@ -109,5 +108,7 @@ class TrainedRecurrent:
         words = read_without(X, self.recipe, self.ignored_)
         has_words = _has_words(words)
         logits = network_logits(words, np.flatnonzero(has_words), self.weights_)
-        chances = softmax(calibrated(logits, self.calibration_), axis=1)
+        scores = calibrated(logits, self.calibration_)
+        chances = np.exp(scores - scores.max(axis=1, keepdims=True))  # SciPy's softmax is slow to import
+        chances /= chances.sum(axis=1, keepdims=True)
         return np.where(has_words[:, None], chances, _NO_OPINION)
