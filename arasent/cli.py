@@ -244,7 +244,7 @@ def compare(
     if output:
         check_table_folder(output, [file, test or file])
     rows = read_and_announce(file, reading)
-    test_rows = None if test is None else second_table(test, reading)
+    test_rows = None if test is None else second_table(test, rows, reading)
     found = comparing.compare(
         rows.text,
         rows.label,
@@ -347,7 +347,7 @@ def audit(
     for source in (file, against):
         check_output(output, source)
     rows = read_and_announce(file, reading)
-    found = auditing.audit(rows, None if against is None else second_table(against, reading), label_map=label_map)
+    found = auditing.audit(rows, None if against is None else second_table(against, rows, reading), label_map=label_map)
     print(found, file=sys.stderr if output == "-" else sys.stdout)
     if output:
         write_table(found.to_check.round(4), output)

@@ -109,8 +109,8 @@ def read_and_announce(file: str, reading: LabelledReading) -> "pd.DataFrame":
     return rows
 
 # %% ../nbs/toolkit/interface/06b_cli_options.ipynb #d57b4621
-def second_table(file: str, reading: LabelledReading) -> "pd.DataFrame":
-    "The texts of a file, and its labels if it has any."
+def second_table(file: str, first: "pd.DataFrame", reading: LabelledReading) -> "pd.DataFrame":
+    "The texts of a file, and its labels if it has any. `first` is what `reading` gave for the first file."
     import pandas as pd
 
     from arasent.data.columns import label_column, text_column
@@ -126,9 +126,12 @@ def second_table(file: str, reading: LabelledReading) -> "pd.DataFrame":
         ("text", text_column, reading.text_column),
         ("label", label_column, reading.label_column),
     ):
-        for wanted in (None, given):
+        # A column that was asked for is looked for by name first, since its number may differ here.
+        tries = [None] if given is None else [first.attrs[f"{role}_column"], None, given]
+        for wanted in tries:
             with suppress(InputError):
                 names[role] = find(table, wanted)
+                break
     with naming_source(file):
         names["text"] = names.get("text") or text_column(table)
     columns = ", ".join(f"{role}s from {name!r}" for role, name in names.items())

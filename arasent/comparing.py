@@ -102,13 +102,13 @@ def _with_test_file(
     "The usable rows of both, each under its number in its own file, and notes."
     if not isinstance(test, pd.DataFrame):
         raise InputError("test= needs a table with a column of texts and a column of labels.")
-    own, _ = labelled_rows(texts, labels, None, None)
-    other, _ = labelled_rows(
+    own, own_notes = labelled_rows(texts, labels, None, None)
+    other, test_notes = labelled_rows(
         test[text_column(test)], test["label" if "label" in test else label_column(test)], None, None
     )
     both = pd.concat([own, other.assign(split="test")], ignore_index=True)
     rows, notes = labelled_rows(both.text, both.label, label_map, both.split)
-    return rows.assign(row=both.row), notes
+    return rows.assign(row=both.row), [*own_notes, *(f"Test file: {note}" for note in test_notes), *notes]
 
 # %% ../nbs/toolkit/interface/05_comparing.ipynb #27b09ded
 def _splits(rows: pd.DataFrame, folds: int | None, seed: int) -> tuple[list[Split], str]:

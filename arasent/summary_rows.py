@@ -27,8 +27,10 @@ from .labelled_rows import NO_RECORD, has_record, labelled_rows, match_labels, w
 def _evident_labels(table: pd.DataFrame, model: BaseEstimator) -> str | None:
     with suppress(InputError):
         name = label_column(table)
-        words = {one for one in normalise_labels(model.classes_) if not is_number(one)}
-        if name_words(str(name)) & LABEL_WORDS or len(words & set(normalise_labels(table[name].unique()))) > 1:
+        spelt = normalise_labels([*model.classes_, *table[name].unique()])
+        classes, labels = spelt[: len(model.classes_)], spelt[len(model.classes_) :]
+        shared_words = [one for one in set(classes) & set(labels) if not is_number(one)]
+        if name_words(str(name)) & LABEL_WORDS or len(shared_words) > 1:
             return name
     return None
 
@@ -119,7 +121,9 @@ def _with_labels(
     if not given.any():
         return rows, ["The column of labels is empty."]
     labelled, notes = labelled_rows(rows.text[given], labels[given], label_map, None)
-    truth, _, matching_notes = match_labels(labelled.key.tolist(), model.classes_.tolist())
+    truth, names, matching_notes = match_labels(labelled.key.tolist(), model.classes_.tolist())
+    as_the_model_spells = dict(zip(names.values(), normalise_labels(model.classes_), strict=True))
+    truth = [as_the_model_spells.get(label, label) for label in truth]
     labelled = labelled.assign(label=truth).set_axis(rows.index[given][labelled.index])
     tried = labelled.sample(min(len(labelled), _MAX_CHECKS), random_state=0)
     seen = was_trained_on(model, tried.text)

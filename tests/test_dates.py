@@ -61,3 +61,8 @@ def test_what_is_no_date_gets_no_month_and_is_counted():
     others = ["Q1 2024", "31/02/2024", "2024", "5 March", "منذ 3 أيام", "7", "N/A", ""]
     found, (note,) = read_months(pd.Series(["2024-01-05"] * 8 + others))
     assert found[8:].isna().all() and "unreadable: 8." in note and note.endswith(": 6.") and "Q1 2024" in note
+
+
+@pytest.mark.parametrize("cell", ["2024-03-05 10:30:00-05", "2024-03-05 10:30:00,123"])
+def test_a_databases_or_a_logs_time_is_ignored(cell):
+    assert months([cell]) == months(["2024-03-05"])

@@ -209,3 +209,14 @@ def test_the_command_gives_what_python_does(sample, tmp_path, monkeypatch, capsy
         (["summarize", "in.xlsx", "-o", "in.xlsx"], "is the input file"),
     ]:
         assert main(arguments) == 1 and re.search(message, capsys.readouterr().err)
+
+
+@pytest.mark.parametrize("column", ["label", "kind of remark"])
+def test_labels_in_another_case_are_the_models_classes(column):
+    model = WordCounter(("Complaint", "Other", "Praise"))
+    texts = [f"{text} {number}" for number in range(30) for text in (GOOD, BAD)]
+    exact, lower = (
+        arasent.summarize(pd.DataFrame({"text": texts, column: labels * 30}), model=model)
+        for labels in (["Praise", "Complaint"], ["praise", "complaint"])
+    )
+    assert repr(lower) == repr(exact) and "100% of 60" in repr(lower)

@@ -133,6 +133,17 @@ def _holds_opinions(name: str, cells: Sequence[str]) -> bool:
     return bool(name_words(str(name)) & _OPINION_WORDS or _OPINIONS & set(map(fold, set(cells))))
 
 # %% ../../nbs/toolkit/data/11_columns.ipynb #b24be23b
+_NAMING_WORDS = name_words("name id اسم رقم")
+
+
+def _is_detail(name: str, cells: Sequence[str]) -> bool:
+    "Whether a column is a fact about each text, as `predicted_label` is and `label_name` is not."
+    words = name_words(str(name))
+    details = words & DETAIL_WORDS
+    names_a_class = bool(words & (LABEL_WORDS | CLASS_WORDS)) and details <= _NAMING_WORDS and is_categorical(cells)
+    return bool(details) and not names_a_class
+
+
 def _find_label(table: pd.DataFrame, name: str | int | None, text: str | None) -> str:
     if name is not None:
         return given_column(table, name, "label")
@@ -140,7 +151,7 @@ def _find_label(table: pd.DataFrame, name: str | int | None, text: str | None) -
     samples = {
         name: normalise_labels(cells)
         for name, cells in _samples(table).items()
-        if name not in taken and not name_words(str(name)) & DETAIL_WORDS
+        if name not in taken and not _is_detail(name, cells)
     }
     samples = {
         name: cells

@@ -108,8 +108,8 @@ def _check_year_is_last(months: pd.Series, parts: pd.Series, typed: pd.Series) -
 
 # %% ../../nbs/toolkit/data/22_dates.ipynb #4a00b037
 _DIGIT = "[0-9٠-٩۰-۹]"
-_CLOCK = rf"T?{_DIGIT}{{1,2}}(?::{_DIGIT}{{2}}){{1,2}}(?:\.[0-9]+)?"
-_OFFSET = r" ?(?:\+[0-9:]{1,5}|-[0-9]{2}:?[0-9]{2})"
+_CLOCK = rf"T?{_DIGIT}{{1,2}}(?::{_DIGIT}{{2}}){{1,2}}(?:[.,][0-9]+)?"
+_OFFSET = r"(?: ?\+[0-9:]{1,5}| ?-[0-9]{2}:?[0-9]{2}|-[0-9]{2}$)"
 _NAMED_ZONE = (
     rf"(?:GMT|UTC|غرينتش|جرينتش) ?[-+]{_DIGIT}{{1,4}}(?::{_DIGIT}{{2}})?"  # Google Forms writes GMT+3 after PM
 )

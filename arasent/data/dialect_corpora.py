@@ -13,7 +13,6 @@ import pandas as pd
 
 from arasent.data.corpus_files import (
     SHORT_WORDS,
-    SIGNS,
     Loader,
     corpus_table,
     read_lines,
@@ -22,6 +21,7 @@ from arasent.data.corpus_files import (
     read_unquoted,
     sentiment_rows,
 )
+from .label_maps import SIGNS
 
 # %% ../../nbs/toolkit/data/17_dialect_corpora.ipynb #c32cf038
 def _marsa(folder: Path) -> pd.DataFrame:

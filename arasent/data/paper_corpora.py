@@ -14,9 +14,6 @@ import pandas as pd
 from .columns import read_labelled
 from arasent.data.corpus_files import (
     SHORT_WORDS,
-    SIGNS,
-    STARS,
-    ZERO_OR_ONE,
     Loader,
     corpus_table,
     read_lines,
@@ -24,6 +21,7 @@ from arasent.data.corpus_files import (
     read_sheet,
     read_unquoted,
 )
+from .label_maps import SIGNS, STARS, ZERO_OR_ONE
 
 # %% ../../nbs/toolkit/data/16_paper_corpora.ipynb #835c9de0
 def _astc(folder: Path) -> pd.DataFrame:

@@ -24,6 +24,7 @@ import pyarrow.compute as pc
 
 from ..core.errors import InputError
 from . import delimited
+from .labels import is_missing, split_of
 from .layout import check_shape, name_columns
 from .records import read_records
 from .texts import MAX_TEXT_CHARACTERS, whole_characters
@@ -152,24 +153,41 @@ def naming_source(path: str | Path) -> Iterator[None]:
         raise InputError(f"{source_name(path)}: {error}") from None
 
 # %% ../../nbs/toolkit/data/10_reading.ipynb #6b95574b
+def _is_split(name: str) -> bool:
+    return not is_missing(name) and split_of(name) is not None
+
+
+def _folder_roles(texts: Sequence[Path]) -> list[str]:
+    "What the levels of folders above some text files stand for, from the top."
+    nested = [path for path in texts if len(path.parts) > 1]
+    if any(len(path.parts) > 2 for path in nested) and all(_is_split(path.parts[0]) for path in nested):
+        return ["split", "label"]
+    return ["label"] if nested else []
+
+
 def _texts_table(folder: Path, files: Sequence[Path], encoding: str | None) -> pd.DataFrame:
     texts = [path for path in files if path.suffix.lower() in (".txt", "")]
-    labelled = [path for path in texts if len(path.parts) > 1]
     if not texts:
         raise InputError(
             "this folder has no .txt files; name a file, or a folder with a folder of .txt files per class"
         )
-    rows = []
-    for path in labelled or texts:
+    roles, rows = _folder_roles(texts), []
+    for path in [path for path in texts if len(path.parts) > len(roles)]:
         with naming_source(path), (folder / path).open("rb") as file, _as_text(file, encoding) as text:
-            rows.append((text.read(), whole_characters(path.parts[0]), whole_characters(path.as_posix())))
-    table = pd.DataFrame(rows, columns=["text", "label", "file"], dtype=str)
+            rows.append([text.read(), *map(whole_characters, [*path.parts[: len(roles)], path.as_posix()])])
+    table = pd.DataFrame(rows, columns=["text", *roles, "file"], dtype=str)
     others = len(files) - len(rows)
     table.attrs["notes"] = [f"skipped {others} file(s) that are not .txt or not in a class's folder"] if others else []
-    return table if labelled else table.drop(columns="label")
+    return table
 
 # %% ../../nbs/toolkit/data/10_reading.ipynb #47180d05
 _PART = re.compile(r".*\.parquet|part[-.]\d.*\.(csv|tsv|jsonl?)|part-\d{5}(-.*\.txt)?")
+
+
+def _named_split(path: Path) -> str:
+    "The word for a split that starts the name of a file or of a folder above it, if one does."
+    first_words = [re.split(r"[-_.]", part)[0] for part in path.parts]
+    return next(filter(_is_split, first_words), "")
 
 
 def _folder_blocks(folder: Path, options: _Options) -> Iterator[pd.DataFrame]:
@@ -179,8 +197,10 @@ def _folder_blocks(folder: Path, options: _Options) -> Iterator[pd.DataFrame]:
     if not files or not all(_PART.fullmatch(path.name) for path in files):
         yield _texts_table(folder, files, options.encoding)
         return
+    has_splits = len(set(map(_named_split, files))) > 1
     for path in files:
-        keys = dict(whole_characters(part).split("=", 1) for part in path.parent.parts if "=" in part)
+        keys = {"split": _named_split(path)} if has_splits else {}
+        keys.update(whole_characters(part).split("=", 1) for part in path.parent.parts if "=" in part)
         with naming_source(path), (folder / path).open("rb") as file:
             for table in _file_blocks(file, path.suffix.lower(), options):
                 for key, value in keys.items():

@@ -14,15 +14,13 @@ import pandas as pd
 
 from arasent.data.corpus_files import (
     SHORT_WORDS,
-    SIGNS,
-    STARS,
-    ZERO_OR_ONE,
     Loader,
     archived_files,
     corpus_table,
     read_sheet,
     sentiment_rows,
 )
+from .label_maps import SIGNS, STARS, ZERO_OR_ONE
 
 # %% ../../nbs/toolkit/data/18_review_corpora.ipynb #cbd7ad5d
 def _company_reviews(folder: Path) -> pd.DataFrame:

@@ -10,6 +10,7 @@ import datetime
 import re
 import warnings
 import zipfile
+from bisect import bisect
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import closing
@@ -20,6 +21,7 @@ from typing import BinaryIO, NamedTuple
 import openpyxl
 import pandas as pd
 from openpyxl.cell.read_only import EMPTY_CELL, ReadOnlyCell
+from openpyxl.utils import range_boundaries
 from openpyxl.worksheet._read_only import ReadOnlyWorksheet
 
 from ..core.errors import InputError
@@ -118,6 +120,25 @@ def _grid(columns: dict[int, dict[int, object]], names: Sequence[str]) -> pd.Dat
     grid = {place: typed_column([columns[place].get(number) for number in rows]) for place in sorted(places)}
     return pd.DataFrame({place: cells if cells.dtype == object else cells.fillna("") for place, cells in grid.items()})
 
+# %% ../../nbs/toolkit/data/09_workbooks.ipynb #24770dfc
+_MERGED = re.compile(rb'mergeCell ref="([A-Z]+[0-9]+:[A-Z]+[0-9]+)"')
+
+
+def _merged_ranges(sheet: ReadOnlyWorksheet) -> list[str]:
+    "Ranges such as `A2:A4`. openpyxl offers them only for a workbook that is loaded whole."
+    with sheet._get_source() as source:
+        return [found.decode() for found in _MERGED.findall(source.read())]
+
+
+def _fill_merged(columns: dict[int, dict[int, object]], ranges: Sequence[str], start: int) -> None:
+    "`columns` counts its rows from the sheet's row `start + 1`, and its columns from 0."
+    used_rows = sorted(set().union(*columns.values()))
+    for left, top, _, bottom in map(range_boundaries, ranges):
+        cells, first, last = columns.get(left - 1, {}), top - start - 1, bottom - start - 1
+        if first in cells:
+            for number in used_rows[bisect(used_rows, first) : bisect(used_rows, last)]:
+                cells[number] = cells[first]
+
 # %% ../../nbs/toolkit/data/09_workbooks.ipynb #bddbd162
 def _read_sheet(file: BinaryIO, wanted: str | int | None, header: int | str | None) -> pd.DataFrame:
     with closing(openpyxl.load_workbook(file, read_only=True, keep_links=False)) as book:
@@ -125,6 +146,7 @@ def _read_sheet(file: BinaryIO, wanted: str | int | None, header: int | str | No
         name = _choose_sheet(heads, [one.title for one in book.worksheets if one.sheet_state == "visible"], wanted)
         found = find_header(heads[name], header)
         body, notes = _body(book[name], found.start), list(found.notes)
+        merged = _merged_ranges(book[name])
     if body.formulas:
         with closing(openpyxl.load_workbook(file, read_only=True, keep_links=False, data_only=True)) as book:
             saved = _body(book[name], found.start)
@@ -136,6 +158,7 @@ def _read_sheet(file: BinaryIO, wanted: str | int | None, header: int | str | No
             notes.append(f"read {len(unsaved):,} formula(s) with no saved value as text")
     if sum(any(map(filled, head)) for head in heads.values()) > 1:
         notes.append(f"read only the sheet {name!r}")
+    _fill_merged(body.columns, merged, found.start)
     grid = _grid(body.columns, found.names)
     (table,) = name_grids([grid], found.names)
     formats = {column: body.formats[place] for column, place in zip(table, grid, strict=True)}

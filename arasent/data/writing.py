@@ -96,6 +96,7 @@ _EXCEL_FORMATS = {
     datetime.datetime: "yyyy-mm-dd hh:mm:ss",
     datetime.date: "yyyy-mm-dd",
     datetime.time: "hh:mm:ss",
+    datetime.timedelta: "[h]:mm:ss",
 }
 
 
@@ -108,6 +109,8 @@ def _values(column: pd.Series) -> list[object]:
 
 def _fits_excel(value: object) -> bool:
     "Whether Excel has a type other than text that holds the value."
+    if isinstance(value, datetime.timedelta):
+        return value >= datetime.timedelta(0)
     if isinstance(value, datetime.date | datetime.time):
         return getattr(value, "tzinfo", None) is None and (isinstance(value, datetime.time) or value.year > 1900)
     return isinstance(value, int | float | Decimal) and -(10**15) < value < 10**15
