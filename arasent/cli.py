@@ -354,9 +354,15 @@ def audit(
         say(f"Wrote {len(found.to_check):,} rows to check in {output}.")
 
 # %% ../nbs/toolkit/interface/07_cli.ipynb #3359a28f
+def _skip_last_collection() -> None:
+    "Spare Python's last search for garbage, which is slow once pandas is loaded."
+    if "torch" not in sys.modules:  # or its GPU compiler would print a page about leaks
+        gc.freeze()
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     "Run a command, and return its exit status."
-    atexit.register(gc.freeze)  # spares a last search for garbage, which is slow once pandas is loaded
+    atexit.register(_skip_last_collection)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a label may be Arabic where the console's encoding is not
     try:

@@ -1,6 +1,7 @@
 """Words as numbers, the warm start, `best`, the student and the compact encoder."""
 
 import re
+import shutil
 
 import numpy as np
 import pandas as pd
@@ -153,3 +154,11 @@ def test_a_compact_model_agrees_with_its_source_in_any_company(encoder, sample, 
     assert np.abs(ours - theirs).mean() < 0.1 * theirs.std()
     assert np.allclose(ours[:9], np.vstack([small.predict_proba([text]) for text in texts[:9]]), atol=2e-3)
     assert encoder == "tiny_encoder" or len(small.arrays_["tokens"]) < 50_000
+
+
+def test_the_stock_trainer_learns_from_the_text_that_it_will_be_asked_about(tiny_encoder, tmp_path, monkeypatch):
+    folder, learnt = shutil.copytree(tiny_encoder, tmp_path / "bert-base-arabertv02"), []
+    monkeypatch.setattr("transformers.Trainer.train", lambda trainer: learnt.extend(trainer.train_dataset))
+    texts = ["مُمتازة http://t.co/x", "سيـــئة @ali"]
+    model = TrainerClassifier(folder).fit(texts, ["positive", "negative"])
+    assert [row["input_ids"] for row in learnt] == model.reader_.windows(texts).ids

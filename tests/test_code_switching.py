@@ -21,6 +21,7 @@ from arasent.features.prompts import Prompt, quote
 from arasent.features.word_flags import FLAGS, WordFlags, cue_words, entries_in
 from arasent.features.word_inputs import WordInputs, word_states
 from arasent.features.word_vectors import WordVectors
+from arasent.models.kinds import make_model
 from arasent.models.language.local import LanguageModelClassifier
 from arasent.models.words.classifier import PAPER_WEIGHTS, WordSequenceClassifier
 from arasent.models.words.stacking import StackedEnsemble
@@ -172,3 +173,12 @@ def test_the_language_model_section_tries_each_prompt_beside_the_baseline(tmp_pa
     zero_shot = ["zero-shot, plain", "zero-shot, guidelines", "zero-shot, cues"]
     assert table.prompt.tolist() == ["no prompt", *zero_shot, "LoRA, plain", "LoRA, cues"]
     assert table.comments.nunique() == 1
+
+
+def test_a_class_that_the_dev_rows_lack_shifts_no_label(sample):
+    labels = sample.label.replace({"neutral": "mixed"})  # it sorts first
+    members = [make_model("light").fit(sample.text, labels)]
+    polar = labels != "mixed"
+    stack = StackedEnsemble().combine(members, sample.text[polar], labels[polar])
+    assert stack.score(sample.text[polar], labels[polar]) > 0.95
+    assert (stack.predict_proba(sample.text)[:, 0] == 0).all()

@@ -12,8 +12,9 @@ import arasent
 from arasent import InputError
 from arasent.cli import main
 from arasent.evaluation.folds import learnable_rows, make_folds
-from arasent.evaluation.paired_tests import holm, permutation_p
+from arasent.evaluation.paired_tests import permutation_p
 from arasent.evaluation.results import Result
+from arasent.evaluation.significance import holm
 from arasent.evaluation.splits import as_pair
 from arasent.models.kinds import make_model
 

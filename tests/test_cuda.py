@@ -5,6 +5,7 @@ import pytest
 import torch
 
 import arasent
+from arasent.features import word_inputs
 from arasent.features.embeddings import Embedder
 from arasent.models.encoder.fine_tuned import FineTunedClassifier
 from arasent.models.graph.classifier import GraphClassifier
@@ -21,6 +22,7 @@ QUICK = {"learning_rate": 3e-3, "batch_size": 8, "epochs": 12, "patience": None}
 @pytest.fixture(params=[(8, 0), (7, 5), (6, 0)], ids=["bfloat16", "float16", "float32"])
 def any_precision(request, monkeypatch):
     "The arithmetic that each generation of GPU gets. Colab's free T4 is of the second."
+    word_inputs._recent_states.cache_clear()
     if request.param > torch.cuda.get_device_capability():
         pytest.skip("needs a newer GPU")
     monkeypatch.setattr(torch.cuda, "get_device_capability", lambda device=None: request.param)
@@ -78,5 +80,6 @@ def test_each_kind_trains_on_the_gpu_and_is_saved_for_a_cpu(
     assert torch.cuda.memory_stats()["allocation.all.allocated"] > allocations
     arasent.save_model(model, tmp_path / "model")
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    word_inputs._recent_states.cache_clear()
     on_cpu = arasent.load_model(tmp_path / "model").predict_proba(sample.text[:40])
     assert np.abs(on_gpu - on_cpu).mean() < 0.02

@@ -131,3 +131,9 @@ def test_other_peoples_classifiers_answer_as_in_transformers(tiny_encoder, tmp_p
 def test_a_bare_encoder_is_not_a_classifier(tiny_encoder):
     with pytest.raises(InputError, match="no trained classification head"):
         arasent.load_model(tiny_encoder)
+
+
+def test_an_overflow_is_an_error_and_not_the_first_class(tuned):
+    tuned.fit(TEXTS, LABELS).model_.classifier.bias.data[:] = torch.inf
+    with pytest.raises(arasent.ArasentError, match="mixed_precision=False"):
+        tuned.predict(TEXTS)

@@ -219,4 +219,4 @@ def test_labels_in_another_case_are_the_models_classes(column):
         arasent.summarize(pd.DataFrame({"text": texts, column: labels * 30}), model=model)
         for labels in (["Praise", "Complaint"], ["praise", "complaint"])
     )
-    assert repr(lower) == repr(exact) and "100% of 60" in repr(lower)
+    assert repr(lower) == repr(exact) and "50% are Complaint, 50% are Praise." in repr(lower)

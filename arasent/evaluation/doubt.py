@@ -14,8 +14,9 @@ from sklearn.linear_model import LogisticRegression
 
 from .folds import MIN_TEXTS, NEVER_HELD_OUT, fold_numbers
 from .splits import as_pair, stratified_sample, with_groups
-from .validated import class_scores, fit_temperature
+from .validated import fit_temperature
 from ..models.adapted import AdaptedClassifier, are_sentiments
+from ..models.base import class_scores
 from ..models.light import light_model
 
 # %% ../../nbs/6_beyond/04b_doubt.ipynb #9ddf0360

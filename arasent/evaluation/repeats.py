@@ -14,7 +14,7 @@ from scipy import stats
 
 from ..core.fingerprints import fingerprint
 from ..core.types import Label
-from .metrics import Score, bootstrap_score, from_counts, score
+from .metrics import Score, bootstrap_score, counted_classes, from_counts, score
 from .results import Result
 from .significance import gain
 from .splits import Split
@@ -59,11 +59,7 @@ def _run_scores(draws: np.ndarray, codes: np.ndarray, labels: pd.Index, metric: 
     counts, (truth, predicted) = draws[:, tested], codes[:, tested]
     if metric in ("accuracy", "micro-f1"):
         return np.asarray(100 * counts[:, truth == predicted].sum(axis=1) / np.maximum(counts.sum(axis=1), 1))
-    if label is None:
-        chosen = np.isin(np.arange(len(labels)), truth)
-    else:
-        chosen = labels.isin(label if isinstance(label, list) else [label])
-    return from_counts(counts, truth, predicted, metric, chosen)
+    return from_counts(counts, truth, predicted, metric, counted_classes(labels.to_numpy(), truth, label))
 
 # %% ../../nbs/toolkit/evaluation/05_repeats.ipynb #c16c25f0
 def _resampled(runs: Sequence[Result], weights: np.ndarray, metric: str, label: Label | None = None) -> Score:

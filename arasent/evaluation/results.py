@@ -97,8 +97,8 @@ def _fit(estimator: BaseEstimator, split: Split, features_key: str | None) -> tu
     with Stopwatch() as watch:
         if _has_features(model):
             steps = model[:-1]
-            steps, matrix = _shared("train", features_key, lambda: (steps, steps.fit_transform(texts, labels)))
-            model.steps[:-1] = steps.steps
+            fitted_steps, matrix = _shared("train", features_key, lambda: (steps, steps.fit_transform(texts, labels)))
+            model.steps[:-1] = fitted_steps.steps
             model[-1].fit(matrix, labels)
         else:
             model.fit(texts, labels, **_fit_options(model, split))

@@ -125,7 +125,8 @@ def _side_phrases(pairs: pd.DataFrame, side: str) -> Iterable[tuple[str, str]]:
     sizes = own.term.value_counts()
     against = pairs.term[pairs.side != side].value_counts().reindex(sizes.index, fill_value=0)
     candidates = sizes[(sizes >= 2) & (sizes >= 2 * against)].index[: 10 * PHRASES]
-    uses, chosen = own[own.term.isin(candidates)].groupby("term"), list[set[int]]()
+    uses = own[own.term.isin(candidates)].groupby("term")
+    chosen: list[set[int]] = []
     for term in candidates:
         rows = set(uses.get_group(term).row)
         if len(chosen) < PHRASES and all(len(rows & earlier) <= len(rows) / 2 for earlier in chosen):

@@ -94,7 +94,7 @@ def word_table(analyses: Sequence[Analysis]) -> NDArray[np.float32]:
     "Build a table with a row for each word: what that word adds to each of the 48 counts."
     # Words that differ only in lemma and root add the same, so each such shape is counted once.
     shapes: dict[Analysis, int] = {}
-    rows = [shapes.setdefault(Analysis("", word.tag, "", *word[3:]), len(shapes)) for word in analyses]
+    rows = [shapes.setdefault(word._replace(lemma="", root=""), len(shapes)) for word in analyses]
     table = np.array([np.bincount(_columns(shape), minlength=len(_COUNTED)) for shape in shapes], np.float32)
     return table.reshape(-1, len(_COUNTED))[rows]
 

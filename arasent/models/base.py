@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['labelled', 'find_classes', 'class_numbers', 'keep_out', 'ProbabilisticClassifier', 'margin_columns',
-           'MarginClassifier']
+           'MarginClassifier', 'class_scores']
 
 # %% ../../nbs/toolkit/models/01_base.ipynb #f6635edd
 from collections.abc import Iterable
@@ -75,3 +75,10 @@ class MarginClassifier(ClassifierMixin, BaseEstimator):
         "The class of each row with the largest margin."
         best = margin_columns(self.decision_function(X)).argmax(axis=1)
         return np.asarray(self.classes_[best])
+
+# %% ../../nbs/toolkit/models/01_base.ipynb #c7f24b96
+def class_scores(model: BaseEstimator, texts: Iterable[str]) -> np.ndarray:
+    "A column for each class: a fitted model's margins, or else the logarithms of its probabilities."
+    if hasattr(model, "decision_function"):
+        return margin_columns(np.asarray(model.decision_function(texts)))
+    return np.asarray(np.log(model.predict_proba(texts) + 1e-3))  # trees and neighbours can give exactly zero

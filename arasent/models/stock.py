@@ -90,7 +90,7 @@ class TrainerClassifier(TextInputMixin, ProbabilisticClassifier):
         transformers.set_seed(self.seed)
         self.reader_ = load_reader(self.encoder, recipe=None)
         self.model_ = load_pretrained("AutoModelForSequenceClassification", self.encoder, num_labels=len(self.classes_))
-        tokenizer = self.reader_.tokenizer
+        tokenizer, texts = self.reader_.tokenizer, self.reader_.prepare(texts)  # as `predict_proba` will read them
         rows = [
             dict(tokenizer(text, truncation=True), label=int(one)) for text, one in zip(texts, numbers, strict=True)
         ]

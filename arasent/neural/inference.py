@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from scipy.special import softmax
 from tqdm.auto import tqdm
 
-from ..core.errors import require
+from ..core.errors import ArasentError, require
 from ..data.texts import distinct_texts
 from .devices import autocast, compute_dtype, explain_memory_errors, on_device
 from .text_reader import TextReader
@@ -59,6 +59,8 @@ def run_windows(
         for rows in tqdm(batches, unit="batch", leave=False, delay=2, disable=None):
             arguments = {name: tensor.to(device) for name, tensor in windows.batch(rows).items()}
             outputs.append((rows, forward(**arguments).float().to("cpu", copy=True)))
+    if not all(output.isfinite().all() for _, output in outputs):
+        raise ArasentError("The network's output is not finite, as 16 bits can cause: pass mixed_precision=False.")
     return outputs
 
 # %% ../../nbs/toolkit/neural/07_inference.ipynb #8edda28f

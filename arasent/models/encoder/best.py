@@ -107,7 +107,7 @@ class BestClassifier(BestSettings, ProbabilisticClassifier):
         encoder = self.pretrained
         if self.corpora:
             pool = labelled_pool(self.corpora, self.held_out)
-            encoder = warm_encoder(self.pretrained, pool_sample(pool, self.warm_rows))
+            encoder = warm_encoder(self.pretrained, pool_sample(pool, self.warm_rows), self.device)
         epochs = self.epochs
         if epochs is None:
             epochs = 1 if len(texts) > 8000 else 3

@@ -22,13 +22,13 @@ def decaying_network(encoder: str | Path, epochs: int, learning_rate: float, **c
     return FineTunedClassifier(encoder, "tweet", rate, epochs=epochs, patience=None, decay=True, **changes)
 
 # %% ../../../nbs/6_beyond/06_warm_start.ipynb #1e9a1f3f
-def warm_encoder(encoder: str | Path, rows: pd.DataFrame) -> Path:
+def warm_encoder(encoder: str | Path, rows: pd.DataFrame, device: str = "auto") -> Path:
     "The folder of `encoder` after an epoch on `rows`."
     network = decaying_network(encoder, 1, 5e-5, batch_size=64, max_length=64, long_texts="head+tail")
     texts, labels = rows.text.tolist(), rows.label.tolist()
 
     def fill(folder: Path) -> None:
-        network.fit(texts, labels)
+        network.set_params(device=device).fit(texts, labels)  # set here, so that the key does not hold it
         save_encoder(network.model_, network.reader_.tokenizer, folder)
 
     return cached_folder("encoders", [network, texts, labels], fill)

@@ -37,4 +37,7 @@ class LabelScorer(nn.Module):
             cache.update(*(part.expand(count, -1, -1, -1) for part in pair), layer)
         mask = torch.cat([attention_mask.new_ones(count, len(self.before)), attention_mask], dim=1)
         states = self.base_model(input_ids, attention_mask=mask, cache=cache, use_cache=True)[0]
-        return states[torch.arange(count), attention_mask.sum(dim=1) - 1] @ self.rows.to(states.device).T
+        last = states[torch.arange(count), attention_mask.sum(dim=1) - 1]
+        # Logits are near 30, where 16 bits would round them to an eighth.
+        with torch.autocast(last.device.type, enabled=False):
+            return last.float() @ self.rows.to(last.device).T

@@ -6,6 +6,7 @@
 __all__ = ['fit_combiner', 'StackedEnsemble']
 
 # %% ../../../nbs/5_code_switching/07_ensembles.ipynb #9d8386b9
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -16,7 +17,7 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.model_selection import train_test_split
 from sklearn.neural_network import MLPClassifier
 
-from ...core.errors import check_number
+from ...core.errors import InputError, check_number
 from ...core.types import LabelledTexts, Labels
 from ...data.texts import TextInputMixin, as_texts
 from ..base import ProbabilisticClassifier, find_classes, labelled
@@ -36,6 +37,8 @@ def fit_combiner(
 def _set_dev_aside(X: Iterable[str], y: Labels, seed: int) -> tuple[LabelledTexts, LabelledTexts]:
     "Split labelled texts into training rows and a stratified quarter of dev rows."
     texts, labels = labelled(X, y)
+    if min(Counter(labels).values()) < 2:
+        raise InputError("A stack needs two or more texts of each class: add some, or merge the rarest class.")
     size = max(len(texts) // 4, len(find_classes(labels)))
     texts, dev, labels, dev_labels = train_test_split(texts, labels, test_size=size, stratify=labels, random_state=seed)
     return (texts, labels), (dev, dev_labels)
@@ -68,4 +71,6 @@ class StackedEnsemble(TextInputMixin, ProbabilisticClassifier):
         answers = self._answers(as_texts(X))
         if self.combiner_ is None:
             return np.asarray(np.mean(answers, axis=0))
-        return np.asarray(self.combiner_.predict_proba(np.hstack(answers)))
+        chances = np.zeros(answers[0].shape)  # a class that no dev row has is never chosen
+        chances[:, np.isin(self.classes_, self.combiner_.classes_)] = self.combiner_.predict_proba(np.hstack(answers))
+        return chances
