@@ -200,7 +200,7 @@ def _folder_blocks(folder: Path, options: _Options) -> Iterator[pd.DataFrame]:
     has_splits = len(set(map(_named_split, files))) > 1
     for path in files:
         keys = {"split": _named_split(path)} if has_splits else {}
-        keys.update(whole_characters(part).split("=", 1) for part in path.parent.parts if "=" in part)
+        keys |= dict(whole_characters(part).split("=", 1) for part in path.parent.parts if "=" in part)
         with naming_source(path), (folder / path).open("rb") as file:
             for table in _file_blocks(file, path.suffix.lower(), options):
                 for key, value in keys.items():
