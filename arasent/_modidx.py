@@ -84,6 +84,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                    'arasent/core/errors.py'),
                                      'arasent.core.errors.check_number': ( 'toolkit/core/errors.html#check_number',
                                                                            'arasent/core/errors.py'),
+                                     'arasent.core.errors.how_to_install': ( 'toolkit/core/errors.html#how_to_install',
+                                                                             'arasent/core/errors.py'),
                                      'arasent.core.errors.install_command': ( 'toolkit/core/errors.html#install_command',
                                                                               'arasent/core/errors.py'),
                                      'arasent.core.errors.require': ('toolkit/core/errors.html#require', 'arasent/core/errors.py')},

@@ -96,3 +96,8 @@ def test_the_table_of_benchmarks_is_fresh():
     overview = runpy.run_path(ROOT / "benchmarks/overview.py")
     table = overview["short_table"](overview["read_results"]())
     assert table in (ROOT / "docs/benchmarks.md").read_text("utf-8"), "run benchmarks/overview.py"
+
+
+def test_the_sites_reference_lists_the_functions_and_their_results():
+    page = runpy.run_path(ROOT / "tools/site/reference_pages.py")["python_page"]()
+    assert "arasent.load_model" in page and "Comparison" in page

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatch
 from importlib.util import find_spec
 
-from ..core.errors import InputError, install_command
+from ..core.errors import InputError, how_to_install
 from ..data.registry import resources
 from .costs import ENCODER_GIGABYTES, cheapest_first, estimate, read_costs
 from .settings import Settings, as_list, shown
@@ -85,7 +85,7 @@ def lacking_programs(settings: Settings) -> list[str]:
     extras = dict.fromkeys(_IN_ALL, "all") | dict(read_costs(settings.paper).libraries)
     if needs_farasa(settings):
         extras["farasa"] = "farasa"
-    lines = [f"{module}: run {install_command(extra)}" for module, extra in extras.items() if not find_spec(module)]
+    lines = [f"{name}: {how_to_install(name, extra)}" for name, extra in extras.items() if not find_spec(name)]
     if needs_farasa(settings) and not shutil.which("java"):
         lines.append("Java: install a Java runtime, for Farasa")
     if "sinatools" in _names_in(settings) and not find_spec("sinatools"):

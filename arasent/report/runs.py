@@ -51,6 +51,7 @@ def summarise_run(run: Run) -> dict[str, object]:
         name: {
             "finished": record["finished"],
             "wall_seconds": record["wall_seconds"],
+            "versions": record["versions"],
             "hardware": record["hardware"],
             "settings": record["settings"],
         }

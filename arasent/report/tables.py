@@ -73,8 +73,7 @@ _APOSTROPHE = re.compile(r"^'(?=[-+=@])")
 def read_cells(path: Path) -> list[list[str]]:
     "The header and rows of a file that `to_csv` wrote, as a reader should see them."
     with path.open(encoding="utf-8", newline="") as file:
-        header, *rows = [[_APOSTROPHE.sub("", cell) for cell in row] for row in csv.reader(file)]
-    return [header, *(_bound_p_values(header, row) for row in rows)]
+        return [[_APOSTROPHE.sub("", cell) for cell in row] for row in csv.reader(file)]
 
 # %% ../../nbs/toolkit/report/02_tables.ipynb #c5b9a575
 class Markdown(str):

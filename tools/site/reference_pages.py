@@ -17,7 +17,7 @@ from arasent.models.classical import make_classifier
 from arasent.models.kinds import _KINDS, make_model
 
 NOTEBOOKS = {notebook.module: notebook.path for notebook in project_notebooks() if notebook.module}
-Public = Callable[..., object]
+type Public = Callable[..., object]
 
 
 def python_block(code: str) -> str:
@@ -73,9 +73,9 @@ def python_page() -> str:
     functions: dict[str, Public] = {name: one for name, one in public.items() if inspect.isfunction(one)}
     functions |= {f"{one.__module__}.{one.__name__}": one for one in (make_model, make_classifier)}
     returned = [inspect.signature(one).return_annotation for one in functions.values()]
-    groups = {
+    groups: dict[str, dict[str, Public]] = {
         "Functions": functions,
-        "Results": {one.__name__: one for one in returned if getattr(one, "__module__", None) in NOTEBOOKS},
+        "Results": {one.__name__: one for one in returned if inspect.isclass(one) and one.__module__ in NOTEBOOKS},
         "Classes and errors": {name: one for name, one in public.items() if inspect.isclass(one)},
     }
     parts = [
