@@ -41,6 +41,13 @@ def test_folders_of_classes_under_train_and_test(sample, tmp_path):
     assert sorted(arasent.read_labelled("data").to_numpy().tolist()) == sorted(expected.to_numpy().tolist())
 
 
+def test_train_and_test_are_never_classes(tmp_path):
+    for split in ("train", "test"):
+        (tmp_path / "data" / split).mkdir(parents=True)
+        (tmp_path / "data" / split / "1.txt").write_text("الخدمة ممتازة", "utf-8")
+    assert list(arasent.read_table("data")) == ["text", "split", "file"]
+
+
 def test_a_merged_cell_belongs_to_each_of_its_rows_and_adds_none():
     book = Workbook()
     for row in [("branch", "text"), ("جدة", "ممتاز"), (None, "سيئ"), ("الرياض", "جيد"), (), (None, "بطيء")]:

@@ -160,9 +160,11 @@ def _is_split(name: str) -> bool:
 def _folder_roles(texts: Sequence[Path]) -> list[str]:
     "What the levels of folders above some text files stand for, from the top."
     nested = [path for path in texts if len(path.parts) > 1]
-    if any(len(path.parts) > 2 for path in nested) and all(_is_split(path.parts[0]) for path in nested):
-        return ["split", "label"]
-    return ["label"] if nested else []
+    if not nested:
+        return []
+    if not all(_is_split(path.parts[0]) for path in nested):
+        return ["label"]
+    return ["split", "label"] if any(len(path.parts) > 2 for path in nested) else ["split"]
 
 
 def _texts_table(folder: Path, files: Sequence[Path], encoding: str | None) -> pd.DataFrame:
@@ -199,12 +201,13 @@ def _folder_blocks(folder: Path, options: _Options) -> Iterator[pd.DataFrame]:
         return
     has_splits = len(set(map(_named_split, files))) > 1
     for path in files:
-        keys = {"split": _named_split(path)} if has_splits else {}
-        keys |= dict(whole_characters(part).split("=", 1) for part in path.parent.parts if "=" in part)
+        keys = dict(whole_characters(part).split("=", 1) for part in path.parent.parts if "=" in part)
         with naming_source(path), (folder / path).open("rb") as file:
             for table in _file_blocks(file, path.suffix.lower(), options):
                 for key, value in keys.items():
                     table[key] = value
+                if has_splits and "split" not in table:
+                    table["split"] = _named_split(path)
                 yield table
 
 # %% ../../nbs/toolkit/data/10_reading.ipynb #1266bf9b

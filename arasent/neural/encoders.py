@@ -69,9 +69,8 @@ def save_encoder(network: "PreTrainedModel", tokenizer: "PreTrainedTokenizerBase
         tokenizer.save_pretrained(folder, save_jinja_files=False)
 
 # %% ../../nbs/toolkit/neural/03_encoders.ipynb #a3f55420
-type EncoderKey = tuple[
-    str, *tuple[tuple[str, int, int], ...]
-]  # a name or folder, then each file's name, size and time
+# A name or folder, then each file's name, size and time.
+type EncoderKey = tuple[str, *tuple[tuple[str, int, int], ...]]
 
 
 def encoder_key(encoder: str | Path) -> EncoderKey:

@@ -22,9 +22,8 @@ from tqdm.auto import tqdm
 from ...core.types import Floats
 
 # %% ../../../nbs/toolkit/models/03b_linear_svm.ipynb #3e3c78ce
-type Blocks = tuple[
-    tuple[np.ndarray, np.ndarray, Floats, Floats], ...
-]  # each block's indptr, indices, data and weights
+# Each block's indptr, indices, data and weights.
+type Blocks = tuple[tuple[np.ndarray, np.ndarray, Floats, Floats], ...]
 
 
 def _score_row(blocks: Blocks, row: int, scores: Floats) -> float:
