@@ -9,16 +9,20 @@ NOTEBOOKS := $(wildcard nbs/[0-9]*_* nbs/toolkit/* nbs/*.ipynb)
 demo: .venv/ready
 	$(BIN)/arasent reproduce $(ARGS)
 
-# Two jobs at a time, with one thread each. The notebooks share two processes, since importing torch is slow.
+# Two jobs at a time, with one thread each. The tests run in three parts, so that both cores finish together.
 test: sinatools
-	OMP_NUM_THREADS=1 $(MAKE) --jobs 2 pytest lint notebooks
+	OMP_NUM_THREADS=1 $(MAKE) --jobs 2 pytest-a-n lint notebooks pytest-o-q pytest-r-z
 
+# The notebooks share two processes, since importing torch is slow.
 notebooks:
 	$(BIN)/python tools/run_notebooks.py nbs/toolkit
 	$(BIN)/python tools/run_notebooks.py nbs/[0-9]*_* nbs/*.ipynb
 
 pytest:
 	$(BIN)/pytest
+
+pytest-%:
+	$(BIN)/pytest tests/test_[$*]*.py
 
 $(NOTEBOOKS):
 	$(BIN)/python tools/run_notebooks.py $@

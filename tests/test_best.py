@@ -116,7 +116,7 @@ def test_a_paired_test_can_leave_a_class_out():
 
 def test_best_takes_none_of_a_users_texts_from_the_open_corpora(sample, tiny_encoder, monkeypatch):
     taught = []
-    monkeypatch.setattr(best, "warm_encoder", lambda encoder, rows: taught.append(rows) or encoder)
+    monkeypatch.setattr(best, "warm_encoder", lambda encoder, rows, device: taught.append(rows) or encoder)
     arasent.train(
         "RT @a: " + sample.text, sample.label, "best", tiny_encoder, verbose=False, corpora=["written"], epochs=1
     )
