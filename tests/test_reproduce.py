@@ -104,7 +104,6 @@ def test_the_committed_run_is_whole_and_answers_every_claim():
     claimed = {(paper.name, *key): claim.claimed for paper in papers() for key, claim in paper.claims.items()}
     assert card.index.is_unique and card.claimed.dropna().to_dict() == claimed
     assert set(card[card.verdict == "not-run"].index.get_level_values("row")) == {
-        "AJGT, 1e-05 over 4e-05",
         "network, two classes",
         "MARBERT",
         "Ensemble",
