@@ -82,6 +82,11 @@ def _draw_panel(page: Axes, unit: str, rows: dict[float, Finding], end: float) -
     if unit == "points":
         panel.axvline(0, color=_GREY, linewidth=0.8, zorder=1)
     panel.margins(x=0.08)
+    if unit == "points":  # a very wide interval runs off the edge, or it would squeeze all the others
+        values = [abs(finding.measured) for finding in rows.values() if finding.unit == unit and finding.ours_text]
+        values += [abs(finding.claimed) for finding in rows.values() if finding.unit == unit and finding.claimed > 0]
+        reach, (low, high) = max(values, default=0) + 3, panel.get_xlim()
+        panel.set_xlim(max(low, -reach), min(high, reach))
     panel.set(ylim=(end, _TOP), yticks=[], facecolor="none")
     panel.locator_params(axis="x", nbins=4)
     panel.tick_params(top=True, labeltop=True, labelsize=8, length=2)
