@@ -2957,6 +2957,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                             'arasent/report/headline_plot.py'),
                                               'arasent.report.headline_plot._footnote': ( 'toolkit/report/headline_plot.html#_footnote',
                                                                                           'arasent/report/headline_plot.py'),
+                                              'arasent.report.headline_plot._limit_reach': ( 'toolkit/report/headline_plot.html#_limit_reach',
+                                                                                             'arasent/report/headline_plot.py'),
                                               'arasent.report.headline_plot._write_row': ( 'toolkit/report/headline_plot.html#_write_row',
                                                                                            'arasent/report/headline_plot.py'),
                                               'arasent.report.headline_plot._write_rows': ( 'toolkit/report/headline_plot.html#_write_rows',

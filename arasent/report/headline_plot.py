@@ -6,6 +6,7 @@
 __all__ = ['plot_headlines', 'update_plot']
 
 # %% ../../nbs/toolkit/report/11_headline_plot.ipynb #a7bdbd9c
+import math
 import textwrap
 from pathlib import Path
 
@@ -73,20 +74,24 @@ def _draw_marks(panel: Axes, finding: Finding, middle: float) -> None:
     panel.plot(finding.measured, middle + 0.05, "o", color=colour, markerfacecolor=face, markersize=5)
 
 # %% ../../nbs/toolkit/report/11_headline_plot.ipynb #6ebb2543
+def _limit_reach(panel: Axes, findings: list[Finding]) -> None:
+    "End the axis at most three points past the farthest mark, so that one very wide interval squeezes no other."
+    marks = [finding.measured for finding in findings] + [finding.claimed for finding in findings]
+    reach = max((abs(mark) for mark in marks if not math.isnan(mark)), default=0) + 3
+    low, high = panel.get_xlim()
+    panel.set_xlim(max(low, -reach), min(high, reach))
+
+
 def _draw_panel(page: Axes, unit: str, rows: dict[float, Finding], end: float) -> None:
     left, title = _PANELS[unit]
     panel = page.inset_axes((left, _TOP, _PANEL_WIDTH, end - _TOP), transform=page.transData)
     for middle, finding in rows.items():
         if finding.unit == unit:
             _draw_marks(panel, finding, middle)
+    panel.margins(x=0.08)
     if unit == "points":
         panel.axvline(0, color=_GREY, linewidth=0.8, zorder=1)
-    panel.margins(x=0.08)
-    if unit == "points":  # a very wide interval runs off the edge, or it would squeeze all the others
-        values = [abs(finding.measured) for finding in rows.values() if finding.unit == unit and finding.ours_text]
-        values += [abs(finding.claimed) for finding in rows.values() if finding.unit == unit and finding.claimed > 0]
-        reach, (low, high) = max(values, default=0) + 3, panel.get_xlim()
-        panel.set_xlim(max(low, -reach), min(high, reach))
+        _limit_reach(panel, [finding for finding in rows.values() if finding.unit == unit])
     panel.set(ylim=(end, _TOP), yticks=[], facecolor="none")
     panel.locator_params(axis="x", nbins=4)
     panel.tick_params(top=True, labeltop=True, labelsize=8, length=2)
